@@ -1,0 +1,1 @@
+"""Speed and memory measurements, and the scripts behind the figures in the docs."""

@@ -1,0 +1,1 @@
+"""Results to findings: acceptance, the papers' models and rankings."""

@@ -1,0 +1,39 @@
+"""The `oddsmith` command: arguments, progress and messages, with no logic of its own."""
+
+import sys
+
+from cyclopts import App
+from rich.text import Text
+
+from oddsmith import __version__
+from oddsmith.cli.terminal import stderr
+from oddsmith.errors import OddsmithError
+
+app = App(
+    name="oddsmith", version=__version__, help="Which anomaly detector works, and on what kind of problem?"
+)
+
+for order, name in enumerate(
+    [
+        "run",
+        "generate",
+        "status",
+        "report",
+        "export",
+        "inspect",
+        "datasets",
+        "detectors",
+        "audit",
+        "recommend",
+        "score",
+    ]
+):
+    app.command(f"oddsmith.cli.{name}:{name}", name=name, sort_key=order)
+
+
+def main() -> None:
+    try:
+        app()
+    except (OddsmithError, OSError) as error:
+        stderr.print(Text.assemble(("Error: ", "bold red"), str(error)), soft_wrap=True)
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""The ten built-in detectors, and adapters for anyone else's."""

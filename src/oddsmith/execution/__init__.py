@@ -1,0 +1,1 @@
+"""Sandboxed workers, local or on Dask. Knows no science."""

@@ -1,0 +1,1 @@
+"""Distances, neighbours, compiled kernels, threads and seeds."""

@@ -1,0 +1,41 @@
+"""Spread independent pieces of work over the cores that BLAS is allowed.
+
+One limit therefore rules everything: under `threadpoolctl.threadpool_limits(1)` or `OMP_NUM_THREADS=1`,
+as in a study's workers, all of oddsmith runs on one thread.
+"""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
+from threadpoolctl import ThreadpoolController
+
+Piece = TypeVar("Piece")
+Done = TypeVar("Done")
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+def thread_count() -> int:
+    unseen = int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1)  # Apple's BLAS has no controller
+    return min((library["num_threads"] for library in _blas().info()), default=unseen)
+
+
+def in_threads(work: Callable[[Piece], Done], pieces: Sequence[Piece]) -> list[Done]:
+    """`work(piece)` for each piece, in order. The answer must not depend on the number of threads."""
+    threads = min(thread_count(), len(pieces))
+    if threads <= 1:
+        return [work(piece) for piece in pieces]
+    with _blas().limit(limits=1), ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, pieces))
+
+
+def blocks(count: int, size: int) -> list[slice]:
+    """Consecutive slices of at most `size` that cover `range(count)`."""
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]

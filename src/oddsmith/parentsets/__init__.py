@@ -1,0 +1,1 @@
+"""Tables to parentsets: labels and point difficulty."""

@@ -1,0 +1,1 @@
+"""Findings as HTML, LaTeX, CSV and figures."""

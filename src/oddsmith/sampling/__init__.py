@@ -1,0 +1,1 @@
+"""Parentsets to benchmarks: the three designs."""

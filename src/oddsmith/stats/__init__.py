@@ -1,0 +1,1 @@
+"""Metrics, null distributions and linear models. Arrays in, numbers out."""
