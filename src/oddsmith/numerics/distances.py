@@ -1,0 +1,36 @@
+"""Pairwise distances and RBF kernels, as matrix products."""
+
+import numpy as np
+
+from oddsmith.numerics.arrays import Floats
+
+
+def squared_distances(A: Floats, B: Floats) -> Floats:
+    """|a - b|^2 for every row a of `A` and b of `B`, in their precision.
+
+    The error is about one rounding of |a|^2 + |b|^2: centre the rows first, and do not expect identical
+    rows to get exactly 0.
+    """
+    squared = as_left(A) @ as_right(B).T
+    return np.maximum(squared, 0, out=squared)
+
+
+def rbf(A: Floats, B: Floats, sigma: float) -> Floats:
+    """exp(-|a - b|^2 / (2 sigma^2)) for every row a of `A` and b of `B`, from `squared_distances`."""
+    exponent = squared_distances(A, B)
+    exponent *= -0.5 / sigma**2
+    return np.exp(exponent, out=exponent)
+
+
+def as_left(A: Floats) -> Floats:
+    """Rows (-2a, |a|^2, 1), whose products with those of `as_right` are squared distances."""
+    return np.column_stack([-2 * A, squared_norms(A), np.ones(len(A), A.dtype)])
+
+
+def as_right(B: Floats) -> Floats:
+    """Rows (b, 1, |b|^2)."""
+    return np.column_stack([B, np.ones(len(B), B.dtype), squared_norms(B)])
+
+
+def squared_norms(A: Floats) -> Floats:
+    return np.einsum("ij,ij->i", A, A)
