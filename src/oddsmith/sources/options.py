@@ -1,0 +1,68 @@
+"""The choices that settle how a table is read, and the limits on what is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from oddsmith.errors import InputError
+
+MIN_ROWS = 10
+MAX_ROWS = 20_000_000
+MAX_COLUMNS = 20_000
+MAX_CELLS = 500_000_000
+MAX_UNPACKED_BYTES = 8 * 2**30
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    separator: str | None = None
+    """What stands between cells: a character, "tab", or "space" for runs of blanks. Detected by default."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark; the other mark then groups thousands. Detected by default."""
+    header: int | None = None
+    """The line or sheet row that names the columns, counted from 1; 0 for none. Detected by default."""
+    encoding: str | None = None
+    """The encoding of a text file, such as cp1252. Detected by default."""
+    sheet: str | None = None
+    """The sheet of a workbook that holds several tables."""
+    missing: Sequence[str] = ()
+    """Further spellings of a missing value, such as -999."""
+    keep: Sequence[str] = ()
+    """Columns to use although they look like ids, give the target away or are mostly missing."""
+    drop: Sequence[str] = ()
+    """Columns to leave out."""
+    one_hot: bool = False
+    """Turn each column of categories into one feature a category, instead of dropping it."""
+    impute: bool = False
+    """Fill missing values with the column's median, instead of dropping their rows."""
+    difficulty_column: str | None = None
+    """The column of point difficulties, from 0 to 1, that the `given` oracle uses."""
+
+    def __post_init__(self) -> None:
+        for field in ("missing", "keep", "drop"):
+            given = getattr(self, field)
+            listed = [given] if isinstance(given, str | int | float) else given
+            object.__setattr__(self, field, tuple(map(str, listed)))
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
+        if self.header is not None and self.header < 0:
+            raise InputError("--header must be a line number from 1, or 0 for a table without a header.")
+
+
+def check_size(place: str, rows: int, columns: int) -> None:
+    """Refuse a table past the limits."""
+    for count, limit, unit in (
+        (columns, MAX_COLUMNS, "columns"),
+        (rows, MAX_ROWS, "rows"),
+        (rows * columns, MAX_CELLS, "cells"),
+    ):
+        if count > limit:
+            raise InputError(f"{place} has more than the limit of {limit:,} {unit}. Use a part of it.")
+
+
+def check_unpacked(place: str, size: int) -> None:
+    """Refuse a file that unpacks to more than the limit."""
+    if size > MAX_UNPACKED_BYTES:
+        raise InputError(
+            f"{place} unpacks to more than the limit of {MAX_UNPACKED_BYTES / 2**30:g} GB. Use a part of it."
+        )
