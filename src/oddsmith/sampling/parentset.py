@@ -2,10 +2,14 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
+from oddsmith.numerics.archive import read_archive, write_archive
 from oddsmith.numerics.arrays import Floats, Ints
 from oddsmith.numerics.seeds import digest
+
+FORMAT = "parentset 1"
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,3 +24,14 @@ class Parentset:
     @cached_property
     def digest(self) -> str:
         return digest(self.X, self.y, self.difficulty)
+
+    def save(self, path: str | Path) -> None:
+        """Write one .npz file. A reader sees all of it or none."""
+        facts = {"name": self.name, "feature_names": self.feature_names, "about": self.about}
+        write_archive(Path(path), FORMAT, facts, {"X": self.X, "y": self.y, "difficulty": self.difficulty})
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Parentset":
+        """Read what `save` wrote. A damaged file, or one in another format, raises InputError."""
+        facts, arrays = read_archive(Path(path), FORMAT)
+        return cls(facts["name"], **arrays, feature_names=tuple(facts["feature_names"]), about=facts["about"])

@@ -1,0 +1,44 @@
+"""Arrays and JSON facts in one .npz file that names its format, is written atomically and holds no pickle."""
+
+import json
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+
+from oddsmith.errors import InputError
+
+
+def write_archive(path: Path, kind: str, facts: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
+    """`kind` names the format and its version, such as "parentset 1"."""
+    header = np.frombuffer(json.dumps({"format": kind, "facts": facts}).encode(), np.uint8)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid4().hex}.part")
+    try:
+        with draft.open("wb") as file:
+            np.savez(file, allow_pickle=False, header=header, **arrays)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def read_archive(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """The facts and the arrays. The zip's checksums catch a damaged file."""
+    with path.open("rb") as file:
+        try:
+            arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
+            header = json.loads(arrays.pop("header").tobytes())
+            found, facts = header["format"], header["facts"]
+        except (zipfile.BadZipFile, ValueError, KeyError, EOFError, OSError, RuntimeError) as error:
+            raise InputError(
+                f"{path} is damaged, or oddsmith did not write it. Restore it from a copy, or make it again."
+            ) from error
+    if found != kind:
+        raise InputError(
+            f"{path} is in the format {found!r}, and this version of oddsmith reads {kind!r}. "
+            "Use the version that wrote it, or make it again."
+        )
+    return facts, arrays

@@ -1,0 +1,113 @@
+"""Table to parentset: z-scored features, labels and difficulty, cached by content."""
+
+from contextlib import suppress
+from typing import Any, Literal, get_args
+
+import numpy as np
+from scipy.special import expit
+from threadpoolctl import threadpool_limits
+
+from oddsmith.cache import cache_folder
+from oddsmith.errors import InputError, suggest
+from oddsmith.numerics.archive import read_archive, write_archive
+from oddsmith.numerics.arrays import Floats
+from oddsmith.numerics.seeds import derive_seed, digest
+from oddsmith.parentsets.features import standardise
+from oddsmith.parentsets.held_out import held_out_oracle
+from oddsmith.parentsets.labels import Anomaly, anomaly_names, classes_of, label
+from oddsmith.parentsets.table import Table, Task
+from oddsmith.sampling.parentset import Parentset
+
+OracleName = Literal["held-out", "in-sample", "given"]
+
+METHOD_VERSION = 0  # raise it with any change to the labels or the oracles, so that no stale entry is used
+CACHE_FORMAT = "labels and difficulty 1"
+ORACLES = {"held-out": held_out_oracle}
+HARD = 1 / 3  # where the thesis's third range of difficulty starts
+FEW_HARD_ROWS = 25
+
+
+def make_parentset(
+    table: Table,
+    *,
+    oracle: OracleName = "held-out",
+    task: Task | None = None,
+    anomaly: Anomaly = (),
+    seed: int = 0,
+) -> Parentset:
+    """Label a table's rows, and give each a difficulty: the oracle's probability of the wrong class."""
+    if oracle not in get_args(OracleName):
+        raise InputError(f"There is no oracle {oracle!r}. {suggest(oracle, get_args(OracleName))}")
+    anomaly, classes = anomaly_names(anomaly), classes_of(table)
+    X, varies = standardise(table)
+    stated = repr((table.target_name, table.task, table.anomaly_classes, anomaly))
+    given = table.difficulty if oracle == "given" else None
+    key = digest(METHOD_VERSION, X, *classes, given, stated, oracle, task, seed)
+    path = cache_folder("parentsets") / f"{key[:32]}.npz"
+    try:
+        about, arrays = read_archive(path, CACHE_FORMAT)
+    except (OSError, InputError):
+        about, arrays = _judge(table, X, oracle, task, anomaly, seed)
+        with suppress(OSError):
+            write_archive(path, CACHE_FORMAT, about, arrays)
+
+    names = [name for name, kept in zip(table.feature_names, varies, strict=True) if kept]
+    constant = [name for name, kept in zip(table.feature_names, varies, strict=True) if not kept]
+    about["notes"] = [
+        *table.notes,
+        *([f"Dropped the constant columns {', '.join(map(repr, constant))}."] if constant else []),
+        *_warnings(oracle, arrays["difficulty"]),
+    ]
+    return Parentset(table.name, X, arrays["y"], arrays["difficulty"], tuple(names), about)
+
+
+def _judge(
+    table: Table, X: Floats, oracle: OracleName, task: Task | None, anomaly: Anomaly, seed: int
+) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """The slow part, which is all that the cache holds."""
+    labels = label(table, task, anomaly, seed)
+    if oracle == "given":
+        difficulty, sigma, C = _given_difficulty(table), None, None
+    else:
+        # BLAS rounds differently on more threads, and a study must not depend on its number of jobs.
+        with threadpool_limits(1):
+            log_odds, sigma, C = ORACLES[oracle](X, labels.y, derive_seed(seed, "oracle"))
+        difficulty = expit(np.where(labels.y == 1, -log_odds, log_odds))
+    about = {
+        "task": labels.task,
+        "anomaly_classes": list(labels.anomaly_classes),
+        "labels": labels.summary,
+        "oracle": oracle,
+        "sigma": sigma,
+        "C": C,
+        "accuracy": float(np.mean(difficulty < 0.5)),
+        "log_loss": float(-np.log(np.maximum(1 - difficulty, 1e-12)).mean()),
+    }
+    return about, {"y": labels.y, "difficulty": difficulty}
+
+
+def _given_difficulty(table: Table) -> Floats:
+    if table.difficulty is None:
+        raise InputError(
+            f"{table.name} has no column of difficulties for the given oracle. "
+            "Name one with --difficulty-column, or use --oracle held-out."
+        )
+    difficulty = np.asarray(table.difficulty, np.float64)
+    if len(outside := np.flatnonzero(~((difficulty >= 0) & (difficulty <= 1)))):
+        row = outside[0] if table.source_rows is None else table.source_rows[outside[0]]
+        raise InputError(
+            f"{table.name}: the difficulty in data row {row + 1} is {difficulty[outside[0]]}. "
+            "A difficulty is the probability of the wrong class, from 0 to 1."
+        )
+    return difficulty
+
+
+def _warnings(oracle: OracleName, difficulty: Floats) -> list[str]:
+    hard = int((difficulty >= HARD).sum())
+    if hard >= max(min(FEW_HARD_ROWS, 0.1 * len(difficulty)), 0.005 * len(difficulty)):
+        return []
+    remedy = " The held-out oracle usually finds more." if oracle == "in-sample" else ""
+    return [
+        f"The {oracle} oracle leaves almost no hard rows ({hard:,} of {len(difficulty):,} have a difficulty "
+        f"of 1/3 or more), so difficult benchmarks will be small or infeasible.{remedy}"
+    ]
