@@ -1,0 +1,227 @@
+"""What can be asked of a benchmark: one kind of spec for each design, and grids of them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from itertools import product
+from numbers import Real
+from typing import Any, ClassVar
+
+import numpy as np
+
+from oddsmith.errors import InputError, suggest
+
+# The thesis's levels (section 3.5), by number. A range of difficulty is closed on the left.
+DIFFICULTY_RANGES = ((0.0, math.inf), (0.0, 1 / 6), (1 / 6, 1 / 3), (1 / 3, 1 / 2), (1 / 2, math.inf))
+CLUSTEREDNESS_SIGNS = (0, -1, 1)
+IRRELEVANCES = (1.0, 1.2, 1.5, 2.0)
+FREQUENCIES = (None, 0.001, 0.005, 0.01, 0.05, 0.1)
+BUCKETS = ("easy", "medium", "hard", "very hard")  # the workshop's names for the ranges 1 to 4
+
+Asked = dict[str, float | None]
+
+
+@dataclass(frozen=True)
+class ThesisSpec:
+    """Levels of the thesis's four problem dimensions. Level 0 is the control, which leaves one free.
+
+    pd: point difficulty, 0-4. nc: clusteredness, 1 for scattered and 2 for clustered anomalies.
+    fi: feature irrelevance, 0-3. rf: relative frequency, 0-5.
+    """
+
+    design: ClassVar[str] = "thesis"
+    pd: int = 0
+    nc: int = 0
+    fi: int = 0
+    rf: int = 0
+
+    def __post_init__(self) -> None:
+        _settle_choices(self)
+
+    @property
+    def key(self) -> str:
+        return f"pd{self.pd}-nc{self.nc}-fi{self.fi}-rf{self.rf}"
+
+    def asked(self) -> Asked:
+        return _asked(astuple(self), irrelevance=IRRELEVANCES[self.fi], frequency=FREQUENCIES[self.rf])
+
+
+@dataclass(frozen=True)
+class WorkshopSpec:
+    """The 2013 design: anomalies from one bucket of difficulty, picked close together or far apart.
+
+    difficulty: "easy", "medium", "hard" or "very hard". frequency: 0.001, 0.005, 0.01, 0.05 or 0.1.
+    """
+
+    design: ClassVar[str] = "workshop"
+    difficulty: str = "easy"
+    clustered: bool = False
+    frequency: float = 0.01
+
+    def __post_init__(self) -> None:
+        if isinstance(self.difficulty, str):
+            object.__setattr__(self, "difficulty", self.difficulty.replace("_", " ").replace("-", " "))
+        _settle_choices(self)
+
+    @property
+    def pd(self) -> int:
+        return 1 + BUCKETS.index(self.difficulty)
+
+    @property
+    def key(self) -> str:
+        spread = "clustered" if self.clustered else "scattered"
+        return f"{self.difficulty.replace(' ', '-')}-{spread}-f{self.frequency}"
+
+    def asked(self) -> Asked:
+        levels = self.pd, 1 + self.clustered, 0, FREQUENCIES.index(self.frequency)
+        return _asked(levels, irrelevance=1.0, frequency=self.frequency)
+
+
+@dataclass(frozen=True)
+class TargetedSpec:
+    """Numbers to hit. None, or "free" where a file cannot say None, leaves one to the data.
+
+    difficulty: the anomalies' mean point difficulty, met within 0.02.
+    clusteredness: log(nominal variance / anomaly variance), met within 0.1.
+    irrelevance: the factor by which noise columns lengthen distances, met within 3% or one column.
+    frequency: the anomalies' share of the rows, met to the nearest row.
+    size: the number of rows. It overrides `max_size` and `min_size`.
+    """
+
+    design: ClassVar[str] = "targeted"
+    difficulty: float | None = None
+    clusteredness: float | None = None
+    irrelevance: float = 1.0
+    frequency: float = 0.01
+    size: int | None = None
+
+    def __post_init__(self) -> None:
+        _settle_number(self, "difficulty", 0, 1, free=True)
+        _settle_number(self, "clusteredness", -20, 20, free=True)
+        _settle_number(self, "irrelevance", 1, 20)
+        _settle_number(self, "frequency", 1e-6, 0.5)
+        _settle_number(self, "size", 4, 10**9, free=True, whole=True)
+
+    @property
+    def key(self) -> str:
+        values = zip("dcifn", astuple(self), strict=True)
+        return "_".join(f"{letter}{value}" for letter, value in values if value is not None)
+
+    def asked(self) -> Asked:
+        return _asked((None,) * 4, self.difficulty, self.clusteredness, self.irrelevance, self.frequency)
+
+
+@dataclass(frozen=True)
+class AsIsSpec:
+    """The whole parentset, shuffled: for a file that is already a benchmark."""
+
+    design: ClassVar[str] = "as-is"
+    key: ClassVar[str] = "as-is"
+
+    def asked(self) -> Asked:
+        return _asked((None,) * 4)
+
+
+Spec = ThesisSpec | WorkshopSpec | TargetedSpec | AsIsSpec
+
+_KINDS: dict[str, type[Spec]] = {
+    "thesis": ThesisSpec,
+    "workshop": WorkshopSpec,
+    "targeted": TargetedSpec,
+    "as-is": AsIsSpec,
+}
+_GRIDS: dict[str, dict[str, Sequence[Any]]] = {
+    "thesis": {"pd": range(5), "nc": range(3), "fi": range(4), "rf": range(6)},
+    "workshop": {"difficulty": BUCKETS, "clustered": (False, True), "frequency": FREQUENCIES[1:]},
+    "targeted": {
+        "difficulty": (0.1, 0.25, 0.42, 0.6),
+        "clusteredness": (-0.7, 0.0, 0.7, 1.4),
+        "irrelevance": IRRELEVANCES,
+        "frequency": FREQUENCIES[1:],
+        "size": (None,),
+    },
+    "as-is": {},
+}
+MAX_SPECS = 100_000
+
+
+def grid(design: str, **values: Any) -> list[Spec]:
+    """Every combination of a design's default values. A keyword gives one field's value or values."""
+    if design not in _GRIDS:
+        raise InputError(f"There is no design {design!r}. {suggest(str(design), _GRIDS)}")
+    lists = dict(_GRIDS[design])
+    for name, given in values.items():
+        if name not in lists:
+            raise InputError(f"The {design} design has no field {name!r}. {suggest(name, lists)}")
+        lists[name] = list(given) if isinstance(given, list | tuple | range | np.ndarray) else [given]
+        if not lists[name]:
+            raise InputError(f"The list of values for {name} is empty. Give one, or leave {name} out.")
+    if (count := math.prod(map(len, lists.values()))) > MAX_SPECS:
+        raise InputError(f"The grid has {count:,} specs and the limit is {MAX_SPECS:,}. Give fewer values.")
+    return list(dict.fromkeys(_KINDS[design](*chosen) for chosen in product(*lists.values())))
+
+
+def balanced(specs: Sequence[Spec], count: int, seed: int) -> list[Spec]:
+    """`count` of one grid's specs, using each level, and then each pair of levels, as evenly as it can.
+
+    They are picked one at a time, so a larger count keeps the specs of a smaller one.
+    """
+    if count >= len(specs):
+        return list(specs)
+    shuffled = [specs[place] for place in np.random.default_rng(seed).permutation(len(specs))]
+    levels = np.array([[repr(value) for value in astuple(spec)] for spec in shuffled])
+    levels = np.unique(levels, return_inverse=True)[1].reshape(levels.shape)
+    shared_levels, shared_pairs = np.zeros((2, len(specs)))
+    picked = []
+    for _ in range(count):
+        least_used = np.flatnonzero(shared_levels == shared_levels.min())
+        place = least_used[shared_pairs[least_used].argmin()]
+        picked.append(shuffled[place])
+        in_common = (levels == levels[place]).sum(axis=1)
+        shared_levels += in_common
+        shared_pairs += in_common * (in_common - 1)
+        shared_levels[place] = np.inf
+    return picked
+
+
+def _asked(
+    levels: Sequence[int | None],
+    difficulty: float | None = None,
+    clusteredness: float | None = None,
+    irrelevance: float | None = None,
+    frequency: float | None = None,
+) -> Asked:
+    return dict(zip(("pd", "nc", "fi", "rf"), levels, strict=True)) | {
+        "asked_difficulty": difficulty,
+        "asked_clusteredness": clusteredness,
+        "asked_irrelevance": irrelevance,
+        "asked_frequency": frequency,
+    }
+
+
+# Each field is stored in one form (2, never 2.0 or np.int64(2)), because keys and seeds are made from it.
+
+
+def _settle_choices(spec: ThesisSpec | WorkshopSpec) -> None:
+    for name, choices in _GRIDS[spec.design].items():
+        value = getattr(spec, name)
+        if not np.isscalar(value) or value not in choices:
+            raise InputError(
+                f"In the {spec.design} design, {name} must be one of {', '.join(map(repr, choices))}, "
+                f"not {value!r}. The targeted design takes any number."
+            )
+        object.__setattr__(spec, name, choices[choices.index(value)])
+
+
+def _settle_number(
+    spec: TargetedSpec, name: str, low: float, high: float, free: bool = False, whole: bool = False
+) -> None:
+    value: Any = getattr(spec, name)
+    if free and (value is None or str(value) == "free"):
+        settled = None
+    elif isinstance(value, Real) and low <= float(value) <= high and not (whole and value % 1):
+        settled = round(value) if whole else float(f"{value + 0.0:.12g}")  # a sweep's 0.1 + 0.2 is 0.3
+    else:
+        wanted = f"a {'whole ' * whole}number from {low:,} to {high:,}" + ' or "free"' * free
+        raise InputError(f"In the targeted design, {name} must be {wanted}, not {value!r}.")
+    object.__setattr__(spec, name, settled)

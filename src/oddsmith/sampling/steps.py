@@ -1,0 +1,186 @@
+"""The steps of Algorithm 4.1, drawn from its exact distribution without looking at every row.
+
+Rows are sorted by difficulty, so those that keep the mean difficulty in range lie side by side. A step
+proposes one of them uniformly and accepts it with probability weight / bound. Only when a long run of
+proposals fails are all the weights computed, which is also what proves a dead end.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from oddsmith.numerics.arrays import Floats, Ints, Mask
+from oddsmith.numerics.jit import kernel
+from oddsmith.sampling.benchmark import VARIANCE_FLOOR
+from oddsmith.sampling.pool import Pool
+
+PHI_FLOOR = 1e-12
+# A tally has a row for each class: its count, summed difficulty, summed squared deviation, and mean.
+COUNT, PHI, SCATTER, MEAN = range(4)
+
+
+class Rule(NamedTuple):
+    """What every step keeps true, and what it favours."""
+
+    low: float  # the mean difficulty stays in [low, high)
+    high: float
+    sign: int  # of nu, or 0 to leave it free
+    median: float  # steps favour a mean difficulty far from this; 0 for no such favour
+    way: int = 1  # -1 to take rows away, with no favour of either kind
+
+
+def grow(pool: Pool, rule: Rule, start: Ints, room: Ints, steps: int, rng: np.random.Generator) -> Ints:
+    """Add `steps` places to those in `start`, at most room[c] of class c, or stop when none fits."""
+    moved = np.zeros(len(pool.rows), dtype=np.bool_)
+    moved[start] = True
+    _walk(pool, rule, _tally(pool, start), moved, room.copy(), steps, rng)
+    return np.flatnonzero(moved)
+
+
+def shrink(pool: Pool, rule: Rule, places: Ints, surplus: Ints, rng: np.random.Generator) -> Ints:
+    """Take surplus[c] of class c from the sorted places, or stop when none can go."""
+    edges = np.searchsorted(places, pool.edges)
+    # To take a row away is to add its negated difficulty, and those sort in reverse.
+    places = np.concatenate([part[::-1] for part in np.split(places, edges[1:2])])
+    members = pool._replace(rows=pool.rows[places], phi=-pool.phi[places], edges=edges)
+    moved = np.zeros(len(places), dtype=np.bool_)
+    _walk(members, rule._replace(way=-1), _tally(pool, places), moved, surplus.copy(), surplus.sum(), rng)
+    return places[~moved]
+
+
+def _tally(pool: Pool, places: Ints) -> Floats:
+    tally = []
+    for members in (places[places < pool.edges[1]], places[places >= pool.edges[1]]):
+        X = pool.X[pool.rows[members]]
+        tally.append([len(X), pool.phi[members].sum(), len(X) * X.var(axis=0).sum(), *X.mean(axis=0)])
+    return np.array(tally)
+
+
+def _walk(
+    pool: Pool, rule: Rule, tally: Floats, moved: Mask, room: Ints, steps: int, rng: np.random.Generator
+) -> None:
+    patience = 256 + len(pool.rows) // 8  # proposals that cost a little less than one scan
+    spans = np.empty((2, 2), dtype=np.int64)
+    while steps:
+        taken = _propose(pool, rule, tally, moved, room, int(steps), spans, rng.random((patience, 2)))
+        if not taken:
+            place = _scan(pool, rule, tally, moved, spans, rng.random(len(pool.rows)))
+            if place < 0:
+                return
+            _move(pool, rule, tally, moved, room, place)
+        steps -= taken or 1
+
+
+@kernel
+def _propose(
+    pool: Pool, rule: Rule, tally: Floats, moved: Mask, room: Ints, steps: int, spans: Ints, uniforms: Floats
+) -> int:
+    """Spend two uniforms on each proposal, and return the number of steps taken.
+
+    `spans` is left holding each class's first and last place that the difficulty range allows.
+    """
+    taken, stale = 0, True
+    bound_n = bound_a = mass_n = mass_a = 0.0
+    for i in range(len(uniforms)):
+        if stale:
+            for c in range(2):
+                bound_n, bound_a = bound_a, _bound(pool, rule, tally, room, spans, c)
+            mass_n = bound_n * (spans[0, 1] - spans[0, 0] + 1)
+            mass_a = bound_a * (spans[1, 1] - spans[1, 0] + 1)
+            stale = False
+            if taken == steps or mass_n + mass_a == 0:
+                break
+        spot = uniforms[i, 0] * (mass_n + mass_a)
+        c, spot, bound = (0, spot, bound_n) if spot < mass_n else (1, spot - mass_n, bound_a)
+        place = min(spans[c, 0] + int(spot / bound), spans[c, 1])
+        if moved[place]:
+            continue
+        t = _square_gap(pool.X, pool.rows[place], tally, c) if rule.sign else 0.0
+        if uniforms[i, 1] * bound < _weight(rule, tally, c, pool.phi[place], t):
+            _move(pool, rule, tally, moved, room, place)
+            taken, stale = taken + 1, True
+    return taken
+
+
+@kernel
+def _scan(pool: Pool, rule: Rule, tally: Floats, moved: Mask, spans: Ints, uniforms: Floats) -> int:
+    """Draw a place by weighing every candidate, or return -1 if none is feasible."""
+    chosen, total = -1, 0.0
+    for c in range(2):
+        for place in range(spans[c, 0], spans[c, 1] + 1):
+            if not moved[place]:
+                t = _square_gap(pool.X, pool.rows[place], tally, c)
+                weight = _weight(rule, tally, c, pool.phi[place], t)
+                total += weight
+                if uniforms[place] * total < weight:
+                    chosen = place
+    return chosen
+
+
+@kernel
+def _bound(pool: Pool, rule: Rule, tally: Floats, room: Ints, spans: Ints, c: int) -> float:
+    """Set class c's span, and return a weight that no row in it exceeds."""
+    n, summed = tally[0, COUNT] + tally[1, COUNT] + rule.way, tally[0, PHI] + tally[1, PHI]
+    for end in range(2):  # bisect for the first place that lifts the mean to `low`, then to `high`
+        left, right = pool.edges[c], pool.edges[c + 1] if room[c] else pool.edges[c]
+        while left < right:
+            middle = (left + right) // 2
+            if (summed + pool.phi[middle]) / n < (rule.high if end else rule.low):
+                left = middle + 1
+            else:
+                right = middle
+        spans[c, end] = left - end
+    if spans[c, 0] > spans[c, 1]:
+        return 0.0
+    # A weight is greatest at an extreme of phi and an extreme of the distance from the class's mean.
+    farthest = (pool.reach[c] + np.sqrt(_square_gap(pool.centres, c, tally, c))) ** 2 if rule.sign else 0.0
+    bound = 0.0
+    for corner in range(4):
+        bound = max(bound, _weight(rule, tally, c, pool.phi[spans[c, corner % 2]], farthest * (corner // 2)))
+    return bound
+
+
+@kernel
+def _weight(rule: Rule, tally: Floats, c: int, phi: float, t: float) -> float:
+    """exp of Eq. 4.2's utility, or 0 if nu would take the wrong sign. t is from `_square_gap`."""
+    weight = 1.0
+    if rule.sign:
+        k = tally[c, COUNT]
+        V_own = max(
+            (tally[c, SCATTER] + rule.way * t * k / (k + rule.way)) / (k + rule.way - 1), VARIANCE_FLOOR
+        )
+        V_other = max(tally[1 - c, SCATTER] / (tally[1 - c, COUNT] - 1), VARIANCE_FLOOR)
+        weight = V_own / V_other if (rule.sign > 0) == (c == 0) else V_other / V_own
+        if weight <= 1:
+            return 0.0
+    if rule.way < 0:
+        return 1.0
+    if rule.median > 0:
+        mean = (tally[0, PHI] + tally[1, PHI] + phi) / (tally[0, COUNT] + tally[1, COUNT] + 1)
+        ratio = min(max(mean, PHI_FLOOR), 1 - PHI_FLOOR) / rule.median
+        weight *= max(ratio, 1 / ratio)
+    return weight
+
+
+@kernel(fastmath=True)
+def _square_gap(X: Floats, row: int, tally: Floats, c: int) -> float:
+    """The squared distance of a row from the mean of the benchmark's class c."""
+    t = 0.0
+    for j in range(X.shape[1]):
+        t += (X[row, j] - tally[c, MEAN + j]) ** 2
+    return t
+
+
+@kernel
+def _move(pool: Pool, rule: Rule, tally: Floats, moved: Mask, room: Ints, place: int) -> None:
+    """Welford's update, in either direction."""
+    c, row = int(place >= pool.edges[1]), pool.rows[place]
+    share = rule.way / (tally[c, COUNT] + rule.way)
+    if rule.sign:
+        tally[c, SCATTER] += share * tally[c, COUNT] * _square_gap(pool.X, row, tally, c)
+        for j in range(pool.X.shape[1]):
+            tally[c, MEAN + j] += share * (pool.X[row, j] - tally[c, MEAN + j])
+    tally[c, COUNT] += rule.way
+    tally[c, PHI] += pool.phi[place]
+    moved[place] = True
+    room[c] -= 1
