@@ -70,7 +70,7 @@ class Benchmark:
             "rows": len(self.rows),
             "anomalies": int(anomalous.sum()),
             "features": self.X.shape[1],
-            "difficulty": float(difficulty.mean()),
+            "difficulty": math.fsum(difficulty) / len(difficulty),
             "anomaly_difficulty": float(difficulty[anomalous].mean()),
             "nominal_difficulty": float(difficulty[~anomalous].mean()),
             "clusteredness": clusteredness(original[~anomalous], original[anomalous]),

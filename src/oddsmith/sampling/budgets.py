@@ -36,3 +36,26 @@ def budgets(sizes: tuple[int, int], frequency: float, max_size: int, min_size: i
             "at this frequency, with two of each class and a tenth of each left out.",
         )
     return c_n, c_a
+
+
+def nearest_counts(
+    sizes: tuple[int, int], frequency: float, size: int | None, max_size: int, min_size: int
+) -> tuple[int, int]:
+    """Nominals and anomalies at this frequency to the nearest row: `size` in all, or as many as allowed."""
+    rho = Fraction(str(frequency))
+    k_most, m_most = (count if size else math.floor(USABLE * count) for count in sizes)
+    largest = math.floor(min(k_most / (1 - rho), m_most / rho))
+    n = size or min(max_size, largest)
+    m = math.floor(rho * n + Fraction(1, 2))
+    if (n < min_size and not size) or n - m > k_most or m > m_most:
+        raise Infeasible(
+            "too_few_rows",
+            f"At frequency {frequency} the parentset gives up to {largest:,} rows, not {size or min_size:,}.",
+        )
+    if min(m, n - m) < 2:
+        raise Infeasible(
+            "frequency_unreachable",
+            f"Frequency {frequency} is out of reach. With two of each class, {n:,} rows give "
+            f"{2 / max(n, 4):.2g} to {min(0.5, m_most / max(n, 4)):.2g}.",
+        )
+    return n - m, m

@@ -123,12 +123,13 @@ def _bound(pool: Pool, rule: Rule, tally: Floats, room: Ints, spans: Ints, c: in
     n, summed = tally[0, COUNT] + tally[1, COUNT] + rule.way, tally[0, PHI] + tally[1, PHI]
     for end in range(2):  # bisect for the first place that lifts the mean to `low`, then to `high`
         left, right = pool.edges[c], pool.edges[c + 1] if room[c] else pool.edges[c]
+        middle = right - 1 if end else left  # try the edge first: a limit that does not bind ends there
         while left < right:
-            middle = (left + right) // 2
             if (summed + pool.phi[middle]) / n < (rule.high if end else rule.low):
                 left = middle + 1
             else:
                 right = middle
+            middle = (left + right) // 2
         spans[c, end] = left - end
     if spans[c, 0] > spans[c, 1]:
         return 0.0
