@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,8 @@ import numpy as np
 
 from oddsmith.errors import InputError
 
+DAMAGE = (zipfile.BadZipFile, zlib.error, ValueError, KeyError, EOFError, OSError, RuntimeError)
+
 
 def write_archive(path: Path, kind: str, facts: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
     """`kind` names the format and its version, such as "parentset 1"."""
@@ -19,7 +22,7 @@ def write_archive(path: Path, kind: str, facts: Mapping[str, Any], arrays: Mappi
     draft = path.with_name(f".{uuid4().hex}.part")
     try:
         with draft.open("wb") as file:
-            np.savez(file, allow_pickle=False, header=header, **arrays)
+            np.savez(file, allow_pickle=False, **arrays, header=header)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -29,10 +32,13 @@ def read_archive(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, np.nd
     """The facts and the arrays. The zip's checksums catch a damaged file."""
     with path.open("rb") as file:
         try:
-            arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
+            archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
+            if archive.zip is None or archive.zip.testzip():
+                raise zipfile.BadZipFile
+            arrays = dict(archive)
             header = json.loads(arrays.pop("header").tobytes())
             found, facts = header["format"], header["facts"]
-        except (zipfile.BadZipFile, ValueError, KeyError, EOFError, OSError, RuntimeError) as error:
+        except DAMAGE as error:
             raise InputError(
                 f"{path} is damaged, or oddsmith did not write it. Restore it from a copy, or make it again."
             ) from error

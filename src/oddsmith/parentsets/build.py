@@ -1,28 +1,34 @@
 """Table to parentset: z-scored features, labels and difficulty, cached by content."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Literal, get_args
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import entr, expit
 from threadpoolctl import threadpool_limits
 
 from oddsmith.cache import cache_folder
 from oddsmith.errors import InputError, suggest
 from oddsmith.numerics.archive import read_archive, write_archive
-from oddsmith.numerics.arrays import Floats
+from oddsmith.numerics.arrays import Floats, Ints
 from oddsmith.numerics.seeds import derive_seed, digest
 from oddsmith.parentsets.features import standardise
 from oddsmith.parentsets.held_out import held_out_oracle
+from oddsmith.parentsets.in_sample import in_sample_oracle
 from oddsmith.parentsets.labels import Anomaly, anomaly_names, classes_of, label
+from oddsmith.parentsets.logistic import Oracle
 from oddsmith.parentsets.table import Table, Task
 from oddsmith.sampling.parentset import Parentset
 
 OracleName = Literal["held-out", "in-sample", "given"]
 
-METHOD_VERSION = 0  # raise it with any change to the labels or the oracles, so that no stale entry is used
+METHOD_VERSION = 1  # raise it with any change to the labels or the oracles, so that no stale entry is used
 CACHE_FORMAT = "labels and difficulty 1"
-ORACLES = {"held-out": held_out_oracle}
+ORACLES: dict[str, Callable[[Floats, Ints, int], Oracle]] = {
+    "held-out": held_out_oracle,
+    "in-sample": in_sample_oracle,
+}
 HARD = 1 / 3  # where the thesis's third range of difficulty starts
 FEW_HARD_ROWS = 25
 
@@ -56,7 +62,7 @@ def make_parentset(
     about["notes"] = [
         *table.notes,
         *([f"Dropped the constant columns {', '.join(map(repr, constant))}."] if constant else []),
-        *_warnings(oracle, arrays["difficulty"]),
+        *_warnings(oracle, arrays["y"], arrays["difficulty"], about["log_loss"]),
     ]
     return Parentset(table.name, X, arrays["y"], arrays["difficulty"], tuple(names), about)
 
@@ -102,7 +108,13 @@ def _given_difficulty(table: Table) -> Floats:
     return difficulty
 
 
-def _warnings(oracle: OracleName, difficulty: Floats) -> list[str]:
+def _warnings(oracle: OracleName, y: Ints, difficulty: Floats, log_loss: float) -> list[str]:
+    guessing = entr(y.mean()) + entr(1 - y.mean())
+    if oracle == "held-out" and log_loss > 0.99 * guessing:
+        return [
+            f"The oracle predicts the labels no better than the class shares do (log-loss {log_loss:.3f} "
+            f"against {guessing:.3f}), so difficulty means little here."
+        ]
     hard = int((difficulty >= HARD).sum())
     if hard >= max(min(FEW_HARD_ROWS, 0.1 * len(difficulty)), 0.005 * len(difficulty)):
         return []

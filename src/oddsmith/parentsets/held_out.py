@@ -3,8 +3,6 @@
 The kernel is approximated on a fixed number of landmark rows (Nystrom), so the cost is linear in rows.
 """
 
-from collections.abc import Callable
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +11,7 @@ from scipy.spatial.distance import pdist
 
 from oddsmith.numerics.arrays import Floats, Ints
 from oddsmith.numerics.copies import copy_groups
+from oddsmith.numerics.distances import rbf
 from oddsmith.numerics.threads import blocks
 from oddsmith.parentsets.logistic import (
     FOLDS,
@@ -30,7 +29,7 @@ WIDTHS = (1 / 8, 1 / 4, 1 / 2, 1, 2)  # sigma, in median distances between landm
 PENALTIES = (1e-2, 1e-1, 1.0, 1e1, 1e2, 1e3, 1e4, 1e5)  # C
 SEARCH_ROWS = 4_000  # distinct rows of each class on which sigma is chosen
 FIT_ROWS = 50_000  # distinct rows of each class that the final fits see
-TOLERANCE = 1e-5  # stop when a step would gain less than this share of the objective
+TOLERANCE = 1e-4  # stop when a step would gain less than this share of the objective
 
 
 class Landmarks:
@@ -43,9 +42,8 @@ class Landmarks:
         self.whitening = (vectors[:, kept] / np.sqrt(values[kept])).astype(np.float32)
 
     def _kernel(self, X: Floats) -> Floats:
-        A, B = X.astype(float), self.rows.astype(float)
-        D = (A * A).sum(1)[:, None] + (B * B).sum(1) - 2 * A @ B.T
-        return np.exp(np.maximum(D.astype(np.float32) * np.float32(-0.5 / self.sigma**2), -40))
+        K = rbf(X, self.rows, self.sigma)
+        return np.maximum(K, 1e-12, out=K)  # products of subnormal numbers are very slow
 
     def features(self, X: Floats) -> Floats:
         features = np.ones((len(X), self.whitening.shape[1] + 1), np.float32)
@@ -79,42 +77,37 @@ def held_out_oracle(X: Floats, y: Ints, seed: int) -> Oracle:
     landmark_rows = X[rng.choice(len(X), min(LANDMARKS, len(X)), replace=False)]
     scale = float(np.median(pdist(landmark_rows)))
 
-    def cross_fit(landmarks: Landmarks, rows: Ints, weighted: Counts) -> CrossFit:
-        return _choose_penalty(landmarks, X[rows], weighted, folds[rows])
-
-    search = _thin(counts, SEARCH_ROWS, rng)
-    best = _descend(lambda place: cross_fit(Landmarks(landmark_rows, WIDTHS[place] * scale), *search))
-    if len(search[0]) < len(X):
-        best = cross_fit(best.landmarks, *_thin(counts, FIT_ROWS, rng))
+    rows, weighted = _thin(counts, SEARCH_ROWS, rng)
+    fits = [
+        _choose_penalty(Landmarks(landmark_rows, width * scale), X[rows], weighted, folds[rows])
+        for width in WIDTHS
+    ]
+    best = min(fits, key=lambda fit: fit.loss)
+    if len(rows) < len(X):
+        rows, weighted = _thin(counts, FIT_ROWS, rng)
+        best = _choose_penalty(best.landmarks, X[rows], weighted, folds[rows], start=best)
     return Oracle(best.landmarks.log_odds(X, best.weights, folds)[groups], best.landmarks.sigma, best.C)
 
 
 def _thin(counts: Counts, limit: int, rng: np.random.Generator) -> tuple[Ints, Counts]:
     """At most `limit` distinct rows of each class, weighted so that the classes keep their shares."""
-    sides = [np.flatnonzero(counts.anomalies > 0), np.flatnonzero(counts.anomalies == 0)]
-    kept = [rng.permutation(side)[:limit] for side in sides]
-    weights = np.concatenate(
-        [np.full(len(few), len(side) / max(len(few), 1)) for side, few in zip(sides, kept, strict=True)]
-    )
-    rows = np.concatenate(kept)
+    side = (counts.anomalies > 0).astype(int)
+    rows = np.concatenate([rng.permutation(np.flatnonzero(side == each))[:limit] for each in (0, 1)])
+    weights = np.maximum(np.bincount(side) / limit, 1)[side[rows]]
     return rows, counts.take(rows).times(weights / weights.mean())
 
 
-def _descend(fit_at: Callable[[int], CrossFit]) -> CrossFit:
-    """From the middle width, move to a neighbour for as long as that lowers the loss."""
-    fit_at, place = cache(fit_at), len(WIDTHS) // 2
-    for step in (-1, 1):
-        while 0 <= place + step < len(WIDTHS) and fit_at(place + step).loss < fit_at(place).loss:
-            place += step
-    return fit_at(place)
+def _choose_penalty(
+    landmarks: Landmarks, X: Floats, counts: Counts, folds: Ints, start: CrossFit | None = None
+) -> CrossFit:
+    """Raise C, starting each fit from the last, until the held-out loss rises.
 
-
-def _choose_penalty(landmarks: Landmarks, X: Floats, counts: Counts, folds: Ints) -> CrossFit:
-    """Raise C, starting each fit from the last, until the held-out loss rises."""
+    `start` is the choice made on fewer rows, and the path then begins one step below it.
+    """
     features, training = landmarks.features(X), counts.times(training_rows(folds))
-    weights = np.zeros((FOLDS, features.shape[1]))
+    weights = start.weights if start else np.zeros((FOLDS, features.shape[1]))
     fits: list[CrossFit] = []
-    for C in PENALTIES:
+    for C in PENALTIES[max(PENALTIES.index(start.C) - 1, 0) if start else 0 :]:
         weights, f = fit_weights(features, training.times(C), weights)
         fits.append(CrossFit(counts.mean_loss(f[folds, np.arange(len(X))]), C, weights, landmarks))
         if len(fits) > 1 and fits[-1].loss > fits[-2].loss:

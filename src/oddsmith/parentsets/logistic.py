@@ -1,4 +1,4 @@
-"""What the two kernel logistic oracles share: distinct rows, folds, the loss and the search along C.
+"""What the two kernel logistic oracles share: distinct rows, folds, the loss and the line search.
 
 Both minimise (1/2) |f|^2 + C * (summed log-loss), where f is the log-odds of an anomaly and its intercept
 is free. Arrays of shape (fits, rows) carry several fits at once, so that they share each matrix product.
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddsmith.numerics.arrays import Floats, Ints
+from oddsmith.numerics.arrays import Floats, Ints, Mask
 
 FOLDS = 5
 LOG_ODDS_LIMIT = 300.0  # keeps exp and its square finite
@@ -27,11 +27,11 @@ class Counts(NamedTuple):
     nominals: Floats
 
     @classmethod
-    def of(cls, groups: Ints, y: Ints) -> "Counts":
-        return cls(np.bincount(groups, y), np.bincount(groups, 1 - y))
+    def of(cls, groups: Ints, y: Ints, counted: Mask | bool = True) -> "Counts":
+        return cls(np.bincount(groups, y * counted), np.bincount(groups, (1 - y) * counted))
 
     def take(self, rows: Ints) -> "Counts":
-        return Counts(self.anomalies[..., rows], self.nominals[..., rows])
+        return Counts(self.anomalies[rows], self.nominals[rows])
 
     def times(self, weights: np.ndarray | float) -> "Counts":
         return Counts(self.anomalies * weights, self.nominals * weights)
@@ -60,7 +60,7 @@ def members(groups: Ints) -> Ints:
     return rows
 
 
-def stratified_folds(anomalous: np.ndarray, rng: np.random.Generator) -> Ints:
+def stratified_folds(anomalous: Mask, rng: np.random.Generator) -> Ints:
     """Deal the rows to the folds, class by class."""
     shuffled = rng.permutation(len(anomalous))
     folds = np.empty(len(anomalous), np.intp)
@@ -68,14 +68,14 @@ def stratified_folds(anomalous: np.ndarray, rng: np.random.Generator) -> Ints:
     return folds
 
 
-def training_rows(folds: Ints) -> np.ndarray:
+def training_rows(folds: Ints) -> Mask:
     """For each fold, which rows its fit may see."""
     return folds != np.arange(FOLDS)[:, None]
 
 
 def dot(u: Floats, v: Floats) -> Floats:
     """One inner product for each fit, as a column."""
-    return np.einsum("ij,ij->i", u, v)[:, None]
+    return np.vecdot(u, v)[..., None]
 
 
 def best_step(counts: Counts, f: Floats, df: Floats, rise: Floats, bend: Floats) -> Floats:
@@ -93,9 +93,6 @@ def best_step(counts: Counts, f: Floats, df: Floats, rise: Floats, bend: Floats)
             break
         low, high = np.where(slope < 0, t, low), np.where(slope < 0, high, t)
         newton = np.minimum(t - slope / (bend + dot(curvatures * df, df) + 1e-300), 4 * t)
-        t = np.where(
-            settled,
-            t,
-            np.where((low < newton) & (newton < high), newton, (low + np.minimum(high, 4 * t)) / 2),
-        )
+        inside = (low < newton) & (newton < high)
+        t = np.where(settled, t, np.where(inside, newton, (low + np.minimum(high, 4 * t)) / 2))
     return t
