@@ -1,8 +1,11 @@
 """One table of the report, or the reason why the study cannot support it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import pandas as pd
+
+Noted = tuple[pd.DataFrame, str]  # a table, and what its reader should know about this study's
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,3 +19,12 @@ class Exhibit:
 
 class Unsupported(Exception):
     """The study is too small for a table. The message is the sentence shown in its place."""
+
+
+def attempt(name: str, title: str, how_to_read: str, build: Callable[[], Noted]) -> Exhibit:
+    """The exhibit of what `build` gives, or of its reason if it raises Unsupported."""
+    try:
+        frame, note = build()
+    except Unsupported as reason:
+        return Exhibit(name, title, how_to_read, None, str(reason))
+    return Exhibit(name, title, f"{how_to_read} {note}".strip(), frame.reset_index(drop=True))

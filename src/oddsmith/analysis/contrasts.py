@@ -1,0 +1,115 @@
+"""Each detector at the two ends of one dimension, by a mixed model (thesis, 7.4)."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from oddsmith.analysis.dimensions import FREE
+from oddsmith.analysis.exhibit import Noted, Unsupported
+from oddsmith.analysis.model import Formula, Metric, check_room, cluster_labels, factor, response
+from oddsmith.analysis.model_data import Cases
+from oddsmith.stats.design import Design, Factor
+from oddsmith.stats.least_squares import least_squares
+from oddsmith.stats.reml import reml
+
+_THESIS_ENDS = {"difficulty": ("pd1", "pd3"), "irrelevance": ("fi0", "fi3"), "frequency": ("rf1", "rf5")}
+
+
+class Contrast(NamedTuple):
+    low: str
+    high: str
+    low_benchmarks: int
+    high_benchmarks: int
+    cell_variance: float
+    residual_variance: float
+    frame: pd.DataFrame
+
+
+class Contrasts:
+    """The mixed models of one metric, each fitted once."""
+
+    def __init__(self, cases: Cases, design: str, metric: Metric, clustered: bool) -> None:
+        self.cases, self.design, self.metric, self.clustered = cases, design, metric, clustered
+        self._fitted: dict[str, Contrast] = {}
+
+    def contrast(self, dimension: str) -> Contrast:
+        if dimension not in self._fitted:
+            self._fitted[dimension] = self._fit(dimension)
+        return self._fitted[dimension]
+
+    def table(self, dimension: str) -> Noted:
+        found = self.contrast(dimension)
+        if not found.cell_variance:
+            raise Unsupported(
+                f"The model finds no variance among the detectors at {found.low} and {found.high} beyond noise."
+            )
+        return found.frame, (
+            f"Low is {found.low} ({found.low_benchmarks:,} benchmarks) and high is {found.high} "
+            f"({found.high_benchmarks:,}). The reference is {found.frame['detector'].iloc[0]}."
+        )
+
+    def variances(self) -> Noted:
+        self.cases.shared()
+        lines = []
+        for dimension in self.cases.levels:
+            with suppress(Unsupported):
+                lines.append((dimension, *self.contrast(dimension)[:-1]))
+        if not lines:
+            raise Unsupported("No dimension has enough benchmarks at both of its ends.")
+        return pd.DataFrame(lines, columns=["dimension", *Contrast._fields[:-1]]), ""
+
+    def _ends(self, dimension: str) -> dict[str, pd.Series]:
+        """The low and the high level, each with its rows."""
+        rows = self.cases.shared()
+        if dimension == "clusteredness" and self.design != "targeted":
+            return {"ν < −log 2": rows[dimension] < -np.log(2), "ν > log 2": rows[dimension] > np.log(2)}
+        level = rows[self.cases.levels[dimension]]
+        asked = [name for name in level.cat.categories if name != FREE]
+        if len(asked) < 2:
+            raise Unsupported(f"Not estimable: the study does not set {dimension} to two values.")
+        ends = _THESIS_ENDS[dimension] if self.design == "thesis" else (asked[0], asked[-1])
+        return {name: level == name for name in ends}
+
+    def _fit(self, dimension: str) -> Contrast:
+        ends = self._ends(dimension)
+        for name, at in ends.items():
+            if not at.any():
+                raise Unsupported(f"Not estimable: no benchmark in the models has {dimension} at {name}.")
+        (low, at_low), (high, at_high) = ends.items()
+        rows = self.cases.shared().assign(high=at_high)[at_low | at_high]
+        others = {"parentset": "parentset"} | {v: v for v in self.cases.measures if v != dimension}
+
+        benchmarks = rows.drop_duplicates("benchmark")
+        side = benchmarks["high"].to_numpy(float)
+        unexplained = least_squares(Formula(benchmarks, others, pairs=True).design, side).residual_squares
+        if unexplained < 1e-9:
+            raise Unsupported(
+                f"Not estimable: with {len(benchmarks)} benchmarks at {low} or {high}, the difference between "
+                "them cannot be told from the parentsets and the other dimensions."
+            )
+
+        fixed: Design = Formula(rows, others, pairs=True).design
+        detector, names = factor(rows["detector"])
+        q, y = len(names), response(rows, self.metric)
+        cells = Factor(detector.codes + q * rows["high"].to_numpy(), 2 * q)
+        fit, *variances = reml(fixed, cells, y, cluster_labels(rows, self.clustered))
+        check_room(fit, rows, self.clustered)
+
+        pick = np.eye(2 * q, len(fit.estimate), len(fixed.columns))
+        # Only differences between cells are determined, so anchor them at the mean of the results.
+        value = pick @ fit.estimate
+        value += y.mean() - value[cells.codes].mean()
+        frame = pd.DataFrame(
+            {
+                "detector": names,
+                "low": value[:q],
+                "low_half_width": fit.half_widths(pick[:q] - pick[0]),
+                "high": value[q:],
+                "high_half_width": fit.half_widths(pick[q:] - pick[q]),
+                "change": value[q:] - value[:q],
+                "change_half_width": fit.half_widths(pick[q:] - pick[:q]),
+            }
+        )
+        return Contrast(low, high, int((side == 0).sum()), int(side.sum()), variances[0], variances[1], frame)

@@ -1,0 +1,107 @@
+"""Which results the papers' models are fitted to, and in what form."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+
+from oddsmith.analysis.dimensions import dimensions
+from oddsmith.analysis.exhibit import Noted, Unsupported
+from oddsmith.store.study import Study
+
+_PHI_EDGE = 1e-12
+
+
+class Cases:
+    """A study's results as the models see them. `levels` and `measures` map each dimension to a column."""
+
+    def __init__(self, study: Study, seen: pd.DataFrame, accepted_only: bool) -> None:
+        self.accepted_only = accepted_only
+        self.levels = {dimension.name: dimension.level for dimension in dimensions(study)}
+        self.measures = {name: name for name in self.levels}
+        self._detectors = list(study.detectors["detector"])
+        scored = _model_rows(study, seen)
+        self._usable = {False: scored, True: scored[scored["accepted"]]}
+        self._shared = {only: _complete_cases(rows) for only, rows in self._usable.items()}
+
+    def usable(self) -> pd.DataFrame:
+        """Every detector's successful results that pass the filter, if it is on."""
+        return self._usable[self.accepted_only]
+
+    def shared(self, accepted_only: bool | None = None) -> pd.DataFrame:
+        """Those of them on which detectors can be compared. Raises Unsupported if there are none."""
+        if self._usable[False].empty:
+            raise Unsupported("No generated benchmark has a result.")
+        rows = self._shared[self.accepted_only if accepted_only is None else accepted_only]
+        if rows.empty:
+            raise Unsupported(
+                "No benchmark was accepted: no detector that counts beat chance on any. "
+                "Turn the acceptance filter off to model them all."
+            )
+        return rows
+
+    def counts(self) -> Noted:
+        shared = self._shared[self.accepted_only]
+        scored, usable, used = (
+            r["benchmark"].nunique() for r in (self._usable[False], self.usable(), shared)
+        )
+        counts = {
+            "generated benchmarks with a result": scored,
+            "left out by the acceptance filter": scored - usable,
+            "left out because a detector failed or has not run": usable - used,
+            "benchmarks in the models": used,
+            "detectors in the models": shared["detector"].nunique(),
+            "results in the models": len(shared),
+            "of those, AUCs of 0 or 1, clipped for the logit": shared["clipped"].sum(),
+        }
+        note = "The acceptance filter is on." if self.accepted_only else "The acceptance filter is off."
+        compared = set(shared["detector"].unique())
+        if used and (apart := [name for name in self._detectors if name not in compared]):
+            note += f" Not compared, because over half of the benchmarks would be lost: {', '.join(apart)}."
+        return pd.DataFrame(counts.items(), columns=["item", "count"]), note
+
+
+def _model_rows(study: Study, seen: pd.DataFrame) -> pd.DataFrame:
+    """The successful results on designed benchmarks.
+
+    Each dimension's name holds its transformed measure (thesis, 7.1.1). Detectors, parentsets and levels
+    are categoricals with the thesis's reference first.
+    """
+    seen = seen[(seen["status"] == "ok") & (seen["design"] != "as-is")]
+    rows = seen[["accepted", "logit_auc", "log_lift"]].assign(
+        benchmark=pd.factorize(seen["benchmark"])[0],
+        detector=_first("tmd", seen["detector"], study.detectors["detector"]),
+        parentset=_first("synthetic", seen["parentset"], study.parentsets["parentset"]),
+        clipped=seen["auc"].isin([0, 1]),
+    )
+    for dimension in dimensions(study):
+        measure = seen[dimension.measure].astype(float)
+        if dimension.name == "irrelevance":
+            measure = np.log(measure)
+        elif dimension.name != "clusteredness":
+            measure = logit(measure.clip(_PHI_EDGE, 1 - _PHI_EDGE))
+        rows[dimension.name], rows[dimension.level] = measure, seen[dimension.level]
+    return rows
+
+
+def _complete_cases(rows: pd.DataFrame) -> pd.DataFrame:
+    """The results on benchmarks that all the compared detectors scored.
+
+    Detectors join in order of how many benchmarks they scored. One that would leave under half of the first
+    one's benchmarks stays out, so that a broken or barely started detector cannot empty the models.
+    """
+    if rows.empty:
+        return rows
+    detector, benchmark = rows["detector"].cat.codes.to_numpy(), rows["benchmark"].to_numpy()
+    scored = np.zeros((detector.max() + 1, benchmark.max() + 1), bool)
+    scored[detector, benchmark] = True
+    counts = scored.sum(axis=1)
+    compared, common = np.zeros(len(scored), bool), scored.any(axis=0)
+    for i in np.argsort(-counts, kind="stable"):
+        if 2 * (common & scored[i]).sum() >= counts.max():
+            compared[i] = True
+            common &= scored[i]
+    return rows[compared[detector] & common[benchmark]]
+
+
+def _first(reference: str, values: pd.Series, names: pd.Series) -> pd.Categorical:
+    return pd.Categorical(values, sorted(names, key=lambda name: name != reference))

@@ -1,0 +1,114 @@
+"""Model matrices with treatment coding, reduced to a triangle without ever being built whole.
+
+Terms are tuples of variable names, never a formula, so no name is ever parsed.
+"""
+
+from collections.abc import Mapping, Sequence
+from itertools import product
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg, sparse
+
+from oddsmith.numerics.arrays import Floats, Ints
+from oddsmith.numerics.threads import blocks
+
+Term = tuple[str, ...]
+
+
+class Factor(NamedTuple):
+    codes: Ints  # 0 is the reference level
+    levels: int
+
+
+class Column(NamedTuple):
+    term: Term
+    levels: tuple[int, ...]  # one for each factor in the term
+
+
+class Design:
+    """An intercept and then `terms`, in order. An interaction's own variables must be terms too."""
+
+    def __init__(self, variables: Mapping[str, Factor | Floats], terms: Sequence[Term]) -> None:
+        self.variables = variables
+        self.terms: list[Term] = [(), *terms]
+        self._factors = {name: v for name, v in variables.items() if isinstance(v, Factor)}
+        self._numbers = {name: v for name, v in variables.items() if not isinstance(v, Factor)}
+        self.columns = [
+            Column(term, levels)
+            for term in self.terms
+            for levels in product(*(range(1, self._factors[name].levels) for name in self._split(term)[0]))
+        ]
+
+    def matrix(self, rows: int) -> sparse.csr_array:
+        """The model matrix itself."""
+        return self._spread(np.arange(rows), self._products(rows))
+
+    def triangle(self, y: Floats) -> Floats:
+        """A square upper-triangular R with R'R = [X y]'[X y], found by orthogonal steps alone.
+
+        Among rows that share every factor's level, each column of X is zero or one of a few products of the
+        numbers. A small QR of those products replaces all such rows by a few, which shrinks the thesis's
+        second-order model from 256,850 rows to 2,200 with none of the normal equations' loss of digits.
+        """
+        cell = np.zeros(len(y), np.int64)
+        for factor in self._factors.values():
+            cell = cell * factor.levels + factor.codes
+        order = np.argsort(cell.astype(np.min_scalar_type(cell.max())), kind="stable")
+        starts = np.flatnonzero(np.diff(cell[order], prepend=-1))
+        products = self._products(len(y))
+        cells, within = _cell_triangles([column[order] for column in (*products.values(), y)], starts)
+        short = cells.reshape(-1, len(products) + 1)
+        used = np.flatnonzero(short.any(axis=1))
+        short, source = short[used], order[starts][used // len(products)]
+        X = self._spread(source, dict(zip(products, short.T[:-1], strict=True)))
+
+        size = len(self.columns) + 1
+        R = np.zeros((size, size))
+        R[-1, -1] = within
+        for block in blocks(len(short), max(4096, 2 * size)):
+            stacked = np.vstack([R, np.column_stack([X[block].toarray(), short[block, -1]])])
+            R = linalg.qr(stacked, mode="raw", check_finite=False)[1]
+        return R
+
+    def _split(self, term: Term) -> tuple[Term, Term]:
+        """The term's factors, and its numbers."""
+        return tuple(v for v in term if v in self._factors), tuple(v for v in term if v in self._numbers)
+
+    def _products(self, rows: int) -> dict[Term, Floats]:
+        return {
+            names: prod((self._numbers[name] for name in names), start=np.ones(rows))
+            for names in dict.fromkeys(self._split(term)[1] for term in self.terms)
+        }
+
+    def _spread(self, rows: Ints, products: Mapping[Term, Floats]) -> sparse.csr_array:
+        """Put each term's product of numbers in the column that the levels of `rows` choose."""
+        place = np.zeros((len(self.terms), len(rows)), np.int32)
+        value = np.zeros(place.shape)
+        start = 0
+        for i, term in enumerate(self.terms):
+            factors, numbers = self._split(term)
+            offset, width, present = np.zeros(len(rows), int), 1, np.ones(len(rows), bool)
+            for codes, levels in (self._factors[name] for name in factors):
+                offset, width = offset * (levels - 1) + codes[rows] - 1, width * (levels - 1)
+                present &= codes[rows] > 0
+            place[i], value[i] = (start + offset) * present, products[numbers] * present
+            start += width
+        ends = np.arange(len(rows) + 1) * len(self.terms)
+        matrix = sparse.csr_array((value.T.ravel(), place.T.ravel(), ends), shape=(len(rows), start))
+        matrix.eliminate_zeros()
+        return matrix
+
+
+def _cell_triangles(columns: list[Floats], starts: Ints) -> tuple[Floats, float]:
+    """Modified Gram-Schmidt in every cell at once. The last column is y: its leftover norm comes second."""
+    sizes = np.diff(starts, append=len(columns[0]))
+    R = np.zeros((len(starts), len(columns) - 1, len(columns)))
+    for i, q in enumerate(columns[:-1]):
+        R[:, i, i] = norm = np.sqrt(np.add.reduceat(q * q, starts))
+        q /= np.repeat(np.where(norm > 0, norm, 1), sizes)
+        for j in range(i + 1, len(columns)):
+            R[:, i, j] = np.add.reduceat(q * columns[j], starts)
+            columns[j] -= q * np.repeat(R[:, i, j], sizes)
+    return R, float(np.linalg.norm(columns[-1]))
