@@ -1,0 +1,169 @@
+"""The findings in words. Every sentence is computed, and claims no more than its test shows."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from oddsmith.analysis.advantage import BEST_OTHER, OVERALL
+from oddsmith.analysis.leaderboard import Leaderboard
+from oddsmith.analysis.rankings import against, leaders, places_without_each_parentset
+from oddsmith.analysis.scores import Scores
+from oddsmith.store.study import Study
+
+NOTHING_YET = "No detector has been run on these benchmarks yet."
+SETTINGS = {
+    "static": "each detector scores the rows that it was fitted on, anomalies included",
+    "inductive": "each detector is fitted on some rows, anomalies included, and scores the others",
+    "clean": "each detector is fitted on nominal rows alone, and scores rows that it has not seen",
+}
+_FEW = 6  # with fewer parentsets, even a detector that wins on all of them fails a sign test
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[str], most: int = 4) -> str:
+    shown = list(names) if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} others"]
+    return " and ".join([", ".join(shown[:-1]), shown[-1]]) if len(shown) > 1 else shown[0]
+
+
+def headline(board: Leaderboard, added: Sequence[str]) -> list[str]:
+    """Who leads, how surely, where the `added` detectors stand, and how far the claim reaches."""
+    scores, first = board.scores, leaders(board.table)
+    if scores.failed.all(axis=None):
+        return ["Every detector failed on every benchmark, so there is no ranking."]
+    if len(board.order) == 1:
+        return [f"{first[0]} is the only detector with results.", f"It has {_record(board, first[0])}."]
+    opening = f"{listed(first)} {'ranks first' if len(first) == 1 else 'share first place'}"
+    sentences = [
+        f"{opening} of {len(board.order)} detectors.",
+        f"{'It' if len(first) == 1 else first[0]} has {_record(board, first[0])}.",
+        _separation(board, first[0]),
+        *(standing(board, name) for name in added[:3] if name != first[0]),
+        _stability(board),
+        _scope(scores),
+    ]
+    return [sentence for sentence in sentences if sentence]
+
+
+def standing(board: Leaderboard, detector: str) -> str:
+    place = board.table.set_index("detector").at[detector, "place"]
+    return f"{detector} takes place {place} of {len(board.order)}. {_separation(board, detector)}".strip()
+
+
+def _record(board: Leaderboard, detector: str) -> str:
+    scores, row = board.scores, board.table.set_index("detector").loc[detector]
+    rank = f"a mean rank of {row['mean_rank']:.1f} and " if len(board.order) > 1 else ""
+    return (
+        f"{rank}a mean {scores.metric.upper()} of {row[f'mean_{scores.metric}']:.3f} on "
+        f"{counted(len(scores), 'benchmark')} from {counted(len(scores.parentsets), 'parentset')}"
+    )
+
+
+def _separation(board: Leaderboard, detector: str) -> str:
+    if len(board.scores) == 1:
+        return ""
+    ahead, behind, close = (against(board.pairs, detector, v) for v in ("ahead", "behind", "not separated"))
+    if not ahead and not behind:
+        return "The evidence does not separate it from any other detector."
+    if not close and not behind:
+        return "It is clearly ahead of every other detector."
+    clear = [f"{word} {listed(names)}" for word, names in [("ahead of", ahead), ("behind", behind)] if names]
+    doubt = f"; the evidence does not separate it from {listed(close)}" if close else ""
+    return f"It is clearly {', and '.join(clear)}{doubt}."
+
+
+def _stability(board: Leaderboard) -> str:
+    if len(board.scores.parentsets) < 2:
+        return ""
+    leader, places = board.order[0], places_without_each_parentset(board.scores, board.order)
+    lost = places[places[leader] > 1]
+    if lost.empty:
+        return f"{leader} stays first whichever parentset is left out."
+    heirs = list(lost.idxmin(axis=1).unique())
+    if len(lost) == 1:
+        return f"Without the parentset {lost.index[0]}, {heirs[0]} would lead."
+    return (
+        f"Leaving out one parentset hands the lead to {listed(heirs)} in {len(lost)} cases of {len(places)}."
+    )
+
+
+def _scope(scores: Scores) -> str:
+    count = len(scores.parentsets)
+    if len(scores) == 1:
+        return "One benchmark gives no intervals and no tests: the order may be chance."
+    if count == 1:
+        return (
+            f"With one parentset, this holds for the rows of {scores.parentsets[0]} alone and says nothing "
+            f"about other data: intervals and tests count its {scores.unit}s."
+        )
+    if count < _FEW:
+        return (
+            f"With only {count} parentsets, just a large and steady difference can be shown to hold on other "
+            "data. More parentsets would narrow the intervals; more replicates hardly would."
+        )
+    return ""
+
+
+def strengths(advantage: pd.DataFrame, metric: str) -> list[str]:
+    """What one detector's rows of the advantage table show."""
+    levels = advantage[advantage["dimension"] != OVERALL]
+    levels = levels.assign(
+        at=levels["dimension"] + " " + levels["level"].str.replace(r": (.*)", r" (\1)", regex=True)
+    )
+    sentences = []
+    for opponent, rows in levels.groupby("against", sort=False):
+        rows = rows.sort_values("advantage", ascending=False)
+        name = "the best other detector" if opponent == BEST_OTHER else opponent
+        if opponent == BEST_OTHER:
+            best, worst = (_margin(rows.iloc[at], metric) for at in (0, -1))
+            sentences.append(f"Against {name} it does best at {best}, and worst at {worst}.")
+        ahead, behind = (list(rows["at"][rows["verdict"] == word]) for word in ("ahead", "behind"))
+        clear = [
+            f"{word} {name} at {_where(at, len(rows))}"
+            for word, at in [("ahead of", ahead), ("behind", behind[::-1])]
+            if at
+        ]
+        verdict = f"It is clearly {', and '.join(clear)}." if clear else ""
+        sentences.append(verdict or f"At no level does the evidence separate it from {name}.")
+    return sentences
+
+
+def _margin(row: pd.Series, metric: str) -> str:
+    return f"{row['at']}, with " + f"{row['advantage']:+.3f} {metric.upper()}".replace("-", "−")
+
+
+def _where(levels: list[str], total: int) -> str:
+    if len(levels) == total:
+        return "every level"
+    return listed(levels) if len(levels) < 3 else f"{len(levels)} of {total} levels, most of all {levels[0]}"
+
+
+def caveats(study: Study, benchmarks: pd.DataFrame, board: Leaderboard) -> list[str]:
+    """What the leaderboard had to leave out or count against a detector."""
+    scores, notes = board.scores, []
+    built = benchmarks[benchmarks["status"] != "infeasible"]
+    as_is = (scores.benchmarks["design"] == "as-is").all()
+    if waiting := (built if as_is else built[built["design"] != "as-is"]).shape[0] - len(scores):
+        notes.append(
+            f"The study is unfinished: the comparison leaves out {counted(waiting, 'benchmark')} "
+            "that some detector has not been run on."
+        )
+    if unranked := [name for name in study.detectors["detector"] if name not in board.order]:
+        notes.append(f"Not ranked, for lack of results: {listed(unranked, 8)}.")
+    failing = board.table[board.table["failures"] > 0].sort_values("failures", ascending=False)
+    if len(failing):
+        counts = [
+            f"{name} on {n:,}" for name, n in zip(failing["detector"], failing["failures"], strict=True)
+        ]
+        notes.append(
+            f"Of {counted(len(scores), 'benchmark')}, some detectors failed: {listed(counts)}. "
+            "A failure takes last place, with AUC and AP 0."
+        )
+    return notes
+
+
+def acceptance(rule: str, accepted: int, accepted_only: bool) -> str:
+    used = "only those" if accepted_only else "the rejected ones too"
+    return f"{rule} That accepts {counted(accepted, 'benchmark')}, and the thesis’s models use {used}."

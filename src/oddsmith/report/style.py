@@ -1,0 +1,136 @@
+"""What all figures share: colours, labels, a canvas, and the way out to SVG and PDF."""
+
+import io
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import cycle
+from typing import Any, NamedTuple
+
+import matplotlib.style
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+
+INK, MUTED, FAINT, ACCENT = "#1d2430", "#5b6575", "#dfe3e9", "#33619e"
+FONT_SIZE = 8.5
+PANEL = 4.4  # inches: one column of a paper, half the page on a laptop, and all of it on a phone
+
+# Paul Tol's "muted" scheme for the built-ins. Added detectors get stronger colours, Okabe and Ito's first.
+_BUILT_IN = {
+    "tmd": "#8c8c8c",
+    "knn": "#332288",
+    "lof": "#44aa99",
+    "abod": "#aa4499",
+    "egmm": "#999933",
+    "rkde": "#cc6677",
+    "ocsvm": "#88ccee",
+    "svdd": "#ddcc77",
+    "loda": "#882255",
+    "iforest": "#117733",
+}
+_ADDED = [
+    *("#d55e00", "#000000", "#0072b2", "#e69f00", "#ee3377", "#009e73", "#33bbee", "#663333"),
+    *("#9966ff", "#bbcc33", "#ee8866", "#225555", "#ffaabb", "#6699cc", "#997700", "#cc3311"),
+]
+_SETTINGS: dict[str, Any] = {
+    "font.size": FONT_SIZE,
+    "text.parse_math": False,  # a name with dollar signs is not a formula
+    "text.color": INK,
+    "axes.edgecolor": MUTED,
+    "axes.labelcolor": MUTED,
+    "axes.linewidth": 0.6,
+    "axes.axisbelow": True,
+    **{f"axes.spines.{side}": False for side in ("top", "right", "left")},
+    "grid.color": FAINT,
+    "grid.linewidth": 0.6,
+    "xtick.color": MUTED,
+    "xtick.major.size": 2.5,
+    "xtick.major.width": 0.6,
+    "ytick.color": MUTED,
+    "ytick.major.size": 0,
+    "legend.frameon": False,
+    "savefig.transparent": True,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "oddsmith",
+    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+}
+
+
+class Picture(NamedTuple):
+    name: str  # safe as a file name
+    title: str
+    figure: Figure
+
+
+def colours(detectors: Iterable[str]) -> dict[str, str]:
+    """A colour for each detector. Give them in the study's order, so that adding one recolours none."""
+    spare = cycle(_ADDED)
+    return {name: _BUILT_IN.get(name) or next(spare) for name in detectors}
+
+
+def short_labels(names: Iterable[str], most: int = 24) -> list[str]:
+    """Names on one line with the middle of a long one cut, numbered if the cut makes them equal."""
+    whole = ["".join(c if c.isprintable() else " " for c in name) for name in names]
+    cut = [name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}" for name in whole]
+    counts = Counter(cut)
+    return [label if counts[label] == 1 else f"{label} #{at}" for at, label in enumerate(cut, 1)]
+
+
+def inches(labels: Iterable[str]) -> float:
+    """The width of the widest label."""
+    font = FontProperties(size=FONT_SIZE)
+    widths = (text_to_path.get_text_width_height_descent(label, font, False)[0] for label in labels)
+    return max(widths, default=0) / 72
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    """Draw and save inside this. The user's own matplotlib settings are neither used nor changed."""
+    with matplotlib.style.context(["default", _SETTINGS]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser has more fonts than matplotlib
+        yield
+
+
+def canvas(
+    height: float,
+    width: float = PANEL,
+    *,
+    left: float = 0.55,
+    right: float = 0.15,
+    top: float = 0.1,
+    bottom: float = 0.45,
+) -> tuple[Figure, Axes]:
+    """One axes of this height, with margins in inches. Automatic layout would draw everything twice."""
+    width, tall = max(width, left + right + 0.5), height + top + bottom
+    figure = Figure((width, tall))
+    return figure, figure.add_axes((left / width, bottom / tall, 1 - (left + right) / width, height / tall))
+
+
+def svg(picture: Picture) -> Markup:
+    """The figure as an element of a page. Matplotlib has escaped the text in it."""
+    buffer = io.StringIO()
+    picture.figure.savefig(
+        buffer, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
+    )
+    body = buffer.getvalue().split("<svg ", 1)[1].split(">", 1)[1]
+    # Figures share one page, so their ids must differ.
+    body = re.sub(r'<g id="[^"]*"', "<g", body)
+    body = re.sub(
+        r"<[^>]+>", lambda tag: re.sub(r'( id="|href="#|url\(#)', rf"\g<1>{picture.name}-", tag[0]), body
+    )
+    width, height = picture.figure.get_size_inches() * 72
+    opening = Markup(
+        '<svg viewBox="0 0 {0:.1f} {1:.1f}" style="--width:{0:.0f}px" role="img" aria-label="{2}">'
+    )
+    return opening.format(width, height, picture.title) + Markup(body)
+
+
+def pdf(picture: Picture) -> bytes:
+    buffer = io.BytesIO()
+    picture.figure.savefig(buffer, format="pdf", metadata={"Title": picture.title, "CreationDate": None})
+    return buffer.getvalue()
