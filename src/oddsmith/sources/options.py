@@ -10,7 +10,8 @@ MIN_ROWS = 10
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 20_000
 MAX_CELLS = 500_000_000
-MAX_UNPACKED_BYTES = 8 * 2**30
+MAX_UNPACKED_BYTES = 4 * 2**30
+MAX_CATEGORIES = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +50,7 @@ class ReadOptions:
             raise InputError("--header must be a line number from 1, or 0 for a table without a header.")
 
 
-def check_size(place: str, rows: int, columns: int) -> None:
+def check_size(rows: int, columns: int) -> None:
     """Refuse a table past the limits."""
     for count, limit, unit in (
         (columns, MAX_COLUMNS, "columns"),
@@ -57,12 +58,13 @@ def check_size(place: str, rows: int, columns: int) -> None:
         (rows * columns, MAX_CELLS, "cells"),
     ):
         if count > limit:
-            raise InputError(f"{place} has more than the limit of {limit:,} {unit}. Use a part of it.")
+            raise InputError(f"It has {count:,} {unit}, past the limit of {limit:,}. Use a part of it.")
 
 
-def check_unpacked(place: str, size: int) -> None:
-    """Refuse a file that unpacks to more than the limit."""
-    if size > MAX_UNPACKED_BYTES:
+def check_unpacked(size: int, packed: int) -> None:
+    """Refuse a file that unpacks past the limit, which is lower for one packed more tightly than data can be."""
+    limit = min(MAX_UNPACKED_BYTES, max(MAX_UNPACKED_BYTES // 16, 200 * packed))
+    if size > limit:
         raise InputError(
-            f"{place} unpacks to more than the limit of {MAX_UNPACKED_BYTES / 2**30:g} GB. Use a part of it."
+            f"It unpacks past the limit of {limit / 2**20:,.0f} MB. Unpack it first, or use a part of it."
         )

@@ -1,6 +1,9 @@
 """Any source in, a Table out."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import fields, replace
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -10,43 +13,148 @@ import pandas as pd
 from oddsmith.errors import InputError, suggest
 from oddsmith.parentsets.table import Table
 from oddsmith.sources.catalogue import CATALOGUE
-from oddsmith.sources.cells import Cells
-from oddsmith.sources.columns import numbers
+from oddsmith.sources.cells import Cells, column_names, numbered
+from oddsmith.sources.cleaning import make_table
+from oddsmith.sources.columns import find_column
+from oddsmith.sources.files import read_file, stream_file
+from oddsmith.sources.memory import from_object
 from oddsmith.sources.options import ReadOptions
+from oddsmith.sources.packing import SUFFIXES
+from oddsmith.sources.suites import recognise_emmott
 from oddsmith.sources.uci import read_entry
-
-
-def read_frame(source: Any, options: ReadOptions) -> pd.DataFrame:
-    return pd.read_csv(source) if isinstance(source, str | Path) else pd.DataFrame(source).rename(columns=str)
-
-
-def stream_frames(path: str | Path, options: ReadOptions, rows: int = 100_000) -> Iterator[pd.DataFrame]:
-    yield from pd.read_csv(path, dtype=str, chunksize=rows)
 
 
 def read_table(
     source: Any, target: Any = None, *, data_dir: str | Path | None = None, **read_options: Any
 ) -> Table:
+    """Read a catalogue name, a file, a folder, a frame or an array as finite numbers.
+
+    `target` names a column, or holds a label for each row. `data_dir` is a folder with the catalogue's
+    files, and `read_options` are the fields of `ReadOptions`. `Table.notes` lists all that was dropped.
+    """
     if isinstance(source, Table):
         return source
+    known = [field.name for field in fields(ReadOptions)]
+    for unknown in read_options.keys() - set(known):
+        raise InputError(f"There is no option {unknown!r}. {suggest(unknown, known)}")
     options = ReadOptions(**read_options)
-    if isinstance(source, str) and source in CATALOGUE:
-        name, cells, target = source, read_entry(source, data_dir), None
+    with _naming(source):
+        cells = recognise_emmott(_read_cells(source, options, data_dir))
+        if _in_catalogue(source):
+            target, options = _applicable(cells, target, options)
+        cells = _with_target(cells, target)
+        names = list(cells.frame.columns)
+        keep, drop = ([find_column(name, names) for name in given] for given in (options.keep, options.drop))
+        if options.difficulty_column is not None:
+            cells = replace(cells, difficulty=find_column(options.difficulty_column, names))
+        if cells.target in drop:
+            raise InputError(f"{cells.target!r} is the target, so it cannot be dropped.")
+        return make_table(_name(source), cells, replace(options, keep=keep, drop=drop))
+
+
+def read_frame(source: Any, options: ReadOptions) -> pd.DataFrame:
+    """The cells under their header, with ids as typed and nothing dropped but a file's empty rows."""
+    with _naming(source):
+        return numbered(_read_cells(source, options, as_typed=True).frame, 0)
+
+
+def stream_frames(path: str | Path, options: ReadOptions, rows: int = 100_000) -> Iterator[pd.DataFrame]:
+    """`read_frame` in parts of about `rows` rows, in bounded memory for text and Parquet."""
+    with _naming(path):
+        done = 0
+        for frame in stream_file(_existing(path), options, rows):
+            if len(frame):
+                yield numbered(frame, done)
+                done += len(frame)
+
+
+def _read_cells(
+    source: Any, options: ReadOptions, data_dir: str | Path | None = None, as_typed: bool = False
+) -> Cells:
+    if _in_catalogue(source):
+        return read_entry(source, data_dir)
+    if isinstance(source, str | PathLike):
+        return read_file(_existing(source), options, as_typed)
+    if isinstance(source, Table):
+        return from_object(pd.DataFrame(source.X, columns=list(source.feature_names)))
+    return from_object(source)
+
+
+def _in_catalogue(source: Any) -> bool:
+    return isinstance(source, str) and source in CATALOGUE
+
+
+def _existing(source: str | PathLike[str]) -> Path:
+    path = Path(source).expanduser()
+    if not path.exists():
+        beside = [other.name for other in path.parent.glob("*")]
+        choices = [*CATALOGUE, *beside] if len(path.parts) == 1 else beside
+        raise InputError(
+            f"No such file or parentset. {suggest(path.name, choices) if choices else ''}".strip()
+        )
+    return path
+
+
+def _name(source: Any) -> str:
+    if _in_catalogue(source):
+        return source
+    if not isinstance(source, str | PathLike):
+        return "table"
+    path = Path(source).expanduser()
+    if path.is_dir():
+        return path.resolve().name
+    return Path(path.stem).stem if path.suffix.lower() in SUFFIXES else path.stem
+
+
+@contextmanager
+def _naming(source: Any) -> Iterator[None]:
+    """Put the file's name before whatever is said of it."""
+    try:
+        yield
+    except InputError as error:
+        if isinstance(source, str | PathLike):
+            raise InputError(f"{source}: {error}") from error.__cause__
+        raise
+
+
+def _applicable(cells: Cells, target: Any, options: ReadOptions) -> tuple[Any, ReadOptions]:
+    """A study may mix the catalogue with a file, whose columns the catalogue's tables do not have."""
+
+    def here(*wanted: Any) -> list[str]:
+        found = []
+        for name in filter(None, wanted):
+            with suppress(InputError):
+                found.append(find_column(name, list(cells.frame.columns)))
+        return found
+
+    if isinstance(target, str) and not here(target):
+        target = None
+    difficulty = next(iter(here(options.difficulty_column)), None)
+    return target, replace(
+        options, keep=here(*options.keep), drop=here(*options.drop), difficulty_column=difficulty
+    )
+
+
+def _with_target(cells: Cells, target: Any) -> Cells:
+    if target is None:
+        return cells
+    frame = cells.frame
+    if np.ndim(target) == 0:
+        name = find_column(target, list(frame.columns))
+    elif len(values := np.ravel(target)) == len(frame):
+        name = "target" if "target" not in frame else column_names([*frame.columns, "given target"])[-1]
+        frame = frame.assign(**{name: values})
     else:
-        name = Path(source).stem if isinstance(source, str | Path) else "table"
-        cells = Cells(read_frame(source, options))
-    frame, target = cells.frame, target or cells.target
-    if target is not None and target not in frame:
-        raise InputError(f"{name} has no column {target!r}. {suggest(target, frame.columns)}")
-    columns = {c: numbers(frame[c], options) for c in frame if c != target and c not in cells.not_features}
-    columns = {c: v for c, v in columns.items() if not np.isnan(v).any() and np.ptp(v) > 0}
-    return Table(
-        name,
-        np.column_stack(list(columns.values())),
-        tuple(columns),
-        None if target is None else np.array(frame[target].tolist()),
-        target,
-        cells.task,
-        cells.anomaly_classes,
-        source_rows=np.arange(len(frame)),
+        raise InputError(f"The target has {len(values):,} values for {len(frame):,} rows.")
+    if name == cells.target:
+        return cells
+    # What the format says of its own target does not hold for another, and its own is still no feature.
+    own = () if cells.target is None else (cells.target,)
+    return replace(
+        cells,
+        frame=frame,
+        target=name,
+        task=None,
+        anomaly_classes=(),
+        not_features=(*cells.not_features, *own),
     )

@@ -9,7 +9,7 @@ from python_calamine import CalamineWorkbook
 
 from oddsmith.errors import InputError
 from oddsmith.sources.catalogue import CATALOGUE, Entry
-from oddsmith.sources.cells import Cells
+from oddsmith.sources.cells import Cells, numbered
 from oddsmith.sources.downloads import contents
 
 _FAULTS = ("Pastry", "Z_Scratch", "K_Scatch", "Stains", "Dirtiness", "Bumps", "Other_Faults")
@@ -22,18 +22,14 @@ def read_entry(name: str, data_dir: str | Path | None = None) -> Cells:
         frame = _synthetic(entry)
     else:
         frame = pd.concat([parse(name, content) for content in contents(name, data_dir)], ignore_index=True)
-    if len(frame) != entry.rows:
-        raise InputError(
-            f"{', '.join(entry.files)} holds {len(frame):,} of the {entry.rows:,} rows of {name}. "
-            "Replace it with the whole file."
-        )
     return Cells(
-        frame,
+        numbered(frame),
         target=entry.target,
         task=entry.task,
         anomaly_classes=entry.anomaly_classes,
         not_features=tuple(entry.identifiers.split()),
         curated=True,
+        missing_share=0,  # as in Emmott's corpus, which keeps every row
     )
 
 
@@ -44,7 +40,7 @@ def parse(name: str, content: bytes) -> pd.DataFrame:
     try:
         return layout(entry, content)
     except ValueError as error:
-        raise InputError(f"The file given for {name} is damaged ({error}). Replace it.") from error
+        raise InputError(f"Its file is damaged ({error}). Replace it.") from error
 
 
 def _plain(entry: Entry, content: bytes) -> pd.DataFrame:

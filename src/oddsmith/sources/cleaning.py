@@ -1,0 +1,273 @@
+"""From cells to a Table. Whatever is dropped or changed on the way gets a note."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from oddsmith.errors import InputError
+from oddsmith.numerics.arrays import Floats, Mask
+from oddsmith.parentsets.table import Table
+from oddsmith.sources.cells import Cells, listed
+from oddsmith.sources.columns import FEW, Numbers, holds_dates, labels, numeric, read_numbers
+from oddsmith.sources.options import MAX_CATEGORIES, MIN_ROWS, ReadOptions, check_size
+from oddsmith.sources.spelling import BOOLEAN, tidy
+from oddsmith.sources.strays import stray_rows
+from oddsmith.sources.suspects import Leaks, as_identifier, is_padded, named_as_id
+
+_DROPPED = {
+    "asked": "Left out as asked: {}.",
+    "bookkeeping": "Left out the columns that are not features in this data set: {}.",
+    "text": "Dropped text columns (--one-hot encodes categories): {}.",
+    "varied": f"Dropped text columns with over {MAX_CATEGORIES} categories, or with few repeats: {{}}.",
+    "dates": "Dropped date and time columns: {}.",
+    "empty": "Dropped empty columns: {}.",
+    "missing": "Dropped columns with too many values missing (--keep keeps one): {}.",
+    "constant": "Dropped constant columns: {}.",
+    "row numbers": "Left out row numbers, which can give the label away (--keep keeps one): {}.",
+    "ids": "Left out ids, which can give the label away (--keep keeps one): {}.",
+    "copy": "Left out columns that are the target in disguise (--keep keeps one): {}.",
+}
+
+
+def make_table(name: str, cells: Cells, options: ReadOptions) -> Table:
+    """The table of `cells`, whose target and difficulty are settled, under options that name real columns."""
+    work = _Cleaning(cells, options)
+    work.drop_stray_rows()
+    work.choose_features()
+    target = work.read_target()
+    difficulty = work.read_difficulty()
+    rows = work.complete_rows(target)
+    target, difficulty = (None if column is None else column[rows] for column in (target, difficulty))
+    features = {name: values[rows] for name, values in work.features.items()}
+    features = work.without_leaks(work.without_constants(features), target)
+    notes = (*work.notes, *(_DROPPED[why].format(listed(names, 40)) for why, names in work.dropped.items()))
+    if not features:
+        raise InputError(" ".join(["No column of numbers is left to be a feature.", *notes]))
+    return Table(
+        name=name,
+        X=_matrix(list(features.values())),
+        feature_names=tuple(features),
+        target=None if target is None else _whole_if_possible(target),
+        target_name=cells.target,
+        task=cells.task,
+        anomaly_classes=cells.anomaly_classes,
+        difficulty=difficulty,
+        source_rows=work.places[rows],
+        notes=notes,
+    )
+
+
+class _Cleaning:
+    def __init__(self, cells: Cells, options: ReadOptions) -> None:
+        self.cells, self.options, self.frame = cells, options, cells.frame
+        self.places = np.arange(len(cells.frame))
+        self.notes = list(cells.notes)
+        self.dropped: dict[str, list[str]] = defaultdict(list)
+        self.features: dict[str, Floats] = {}
+        self.encoded: set[str] = set()
+        self._check_rows(len(self.frame))
+        self.numeric = {
+            str(name): read
+            for name, column in self.frame.items()
+            if name not in options.drop and (read := numeric(column, options))
+        }
+
+    def drop_stray_rows(self) -> None:
+        if not self.cells.curated and (stray := stray_rows(self.frame, self.numeric)).any():
+            rows = listed(self.frame.index[stray])
+            self.notes.append(
+                f"Dropped rows that are no data, such as headers, remarks and totals: row {rows}."
+            )
+            self.frame, self.places = self.frame[~stray], self.places[~stray]
+            self.numeric = {name: read.take(~stray) for name, read in self.numeric.items()}
+
+    def choose_features(self) -> None:
+        units = []
+        for name in self.frame.columns:
+            if name in (self.cells.target, self.cells.difficulty):
+                continue
+            if why := self._reason_to_drop(name):
+                if why != "empty" or not name.startswith("unnamed "):  # a separator at the end of each line
+                    self.dropped[why].append(name)
+            elif name in self.numeric:
+                self.features[name] = self._finite(name, self.numeric[name])
+                units += [f"{name} ({unit})" for unit in [self.numeric[name].unit] if unit]
+            else:
+                self._encode(name)
+        if units:
+            self.notes.append(f"Read as plain numbers, with 50% as 0.5 and true as 1: {listed(units)}.")
+
+    def _reason_to_drop(self, name: str) -> str | None:
+        if name in self.options.drop:
+            return "asked"
+        read, kept = self.numeric.get(name), name in self.options.keep
+        if name in self.cells.not_features and not kept:
+            return "bookkeeping"
+        if read is None:
+            if holds_dates(self.frame[name]):
+                return "dates"
+            return None if self.options.one_hot or kept else "text"
+        missing = np.count_nonzero(np.isnan(read.values)) - np.count_nonzero(read.unreadable)
+        if missing == len(read.values):
+            return "empty"
+        if kept:
+            return None
+        if missing > len(read.values) * (0.5 if self.options.impute else self.cells.missing_share):
+            return "missing"
+        if self.cells.curated:
+            return None
+        column = self.frame[name]
+        if column.dtype.kind == "O" and is_padded(column.iloc[:1000].tolist()):
+            return "ids"
+        return as_identifier(name, read.values)
+
+    def _finite(self, name: str, read: Numbers, remedy: str = "leave the column out with --drop") -> Floats:
+        if read.unreadable.any():
+            row, count = int(read.unreadable.argmax()), int(read.unreadable.sum())
+            cell = tidy(self.frame[name].iloc[row])[:60]
+            raise InputError(
+                f"Column {name!r} is mostly numbers{f' in {read.unit}' if read.unit else ''}, but row "
+                f"{self.frame.index[row]} holds {cell!r}{f' (one of {count:,} such cells)' if count > 1 else ''}. "
+                f"Correct it, declare it missing with --missing, or {remedy}."
+            )
+        if (infinite := np.isinf(read.values)).any():
+            self.notes.append(
+                f"Took infinite values in {name} for missing: row {listed(self.frame.index[infinite])}."
+            )
+            return np.where(infinite, np.nan, read.values)
+        return read.values
+
+    def _encode(self, name: str) -> None:
+        column, _ = labels(self.frame[name], self.options)
+        categories = np.setdiff1d(column, [""])
+        if named_as_id(name) and name not in self.options.keep:
+            self.dropped["ids"].append(name)
+        elif len(categories) > min(MAX_CATEGORIES, len(column) // 2):
+            self.dropped["varied"].append(name)
+        else:
+            check_size(len(column), len(self.features) + len(categories))
+            encoded = {f"{name}={category}": (column == category).astype(float) for category in categories}
+            self.features |= encoded
+            self.notes.append(f"Encoded {name} as {len(categories)} one-hot columns.")
+
+    def read_target(self) -> np.ndarray | None:
+        """Floats with NaN for a gap, or text with "" for one."""
+        if (name := self.cells.target) is None:
+            return None
+        read = self.numeric.get(name)
+        is_text = self.cells.curated and self.frame[name].dtype.kind == "O"
+        if read and read.unit != BOOLEAN and not is_text:
+            named_classes = read.unreadable.any() and len(np.unique(read.values)) <= FEW
+            if not named_classes:
+                return self._finite(name, read, remedy="choose another --target")
+        target, merged = labels(self.frame[name], self.options)
+        if merged:
+            self.notes.append(f"Merged spellings of the target: {listed(merged)}.")
+        return target
+
+    def read_difficulty(self) -> Floats | None:
+        if (name := self.cells.difficulty) is None:
+            return None
+        values = (self.numeric.get(name) or read_numbers(self.frame[name], self.options)).values
+        if (outside := ~((values >= 0) & (values <= 1))).any():
+            if self.options.difficulty_column is None and outside.all():
+                return None  # the format has a place for difficulties, and this file leaves it empty
+            row = int(outside.argmax())
+            raise InputError(
+                f"Difficulties lie between 0 and 1, but row {self.frame.index[row]} of column {name!r} holds "
+                f"{tidy(self.frame[name].iloc[row])!r}. Correct it, or choose another --difficulty-column."
+            )
+        return values
+
+    def complete_rows(self, target: np.ndarray | None) -> Mask | slice:
+        """The rows to use, once gaps are filled or their rows given up."""
+        lacking = np.zeros(len(self.frame), bool)
+        if target is not None:
+            lacking = target == "" if target.dtype.kind == "U" else np.isnan(target)
+            self._note_rows(lacking, "without a target")
+        gaps = {
+            name: gap for name, x in self.features.items() if np.isnan(x.max()) and (gap := np.isnan(x)).any()
+        }
+        counts = listed(f"{name} ({gap.sum():,})" for name, gap in gaps.items())
+        if gaps and self.options.impute:
+            self.notes.append(f"Filled missing values with the median of: {counts}.")
+            for name, gap in gaps.items():
+                known = self.features[name][~gap]
+                self.features[name] = np.where(
+                    gap, np.median(known) if len(known) else 0, self.features[name]
+                )
+        elif gaps:
+            incomplete = np.logical_or.reduce(list(gaps.values())) & ~lacking
+            self._note_rows(incomplete, f"with missing values in {counts} (--impute fills them)")
+            if target is not None:
+                self.notes += _lost_classes(target[~lacking], incomplete[~lacking])
+            lacking = lacking | incomplete
+        self._check_rows(len(lacking) - int(lacking.sum()))
+        return ~lacking if lacking.any() else slice(None)
+
+    def without_constants(self, features: dict[str, Floats]) -> dict[str, Floats]:
+        constant = [name for name, x in features.items() if (x[:100] == x[0]).all() and (x == x[0]).all()]
+        return self._without(features, constant, "constant")
+
+    def without_leaks(self, features: dict[str, Floats], target: np.ndarray | None) -> dict[str, Floats]:
+        if target is None:
+            return features
+        codes, classes = pd.factorize(target)
+        if len(classes) == 1:
+            raise InputError(
+                f"The target {self.cells.target!r} has only one class, {tidy(classes[0])!r}, and a benchmark needs "
+                f"at least two. {' '.join(self.notes)}".strip()
+            )
+        leaks = Leaks(target, codes)
+        if not self.cells.curated:
+            copies = [
+                name for name, x in features.items() if name not in self.options.keep and leaks.is_copy(x)
+            ]
+            features = self._without(features, copies, "copy")
+        if near := [name for name, x in features.items() if leaks.is_near_copy(x)]:
+            self.notes.append(
+                f"Kept, though each alone all but settles the target (--drop it if it is the target in disguise): "
+                f"{listed(near)}."
+            )
+        return features
+
+    def _without(self, features: dict[str, Floats], names: list[str], why: str) -> dict[str, Floats]:
+        if names:
+            self.dropped[why] += names
+        return {name: features[name] for name in features if name not in set(names)} if names else features
+
+    def _note_rows(self, rows: Mask, which: str) -> None:
+        if rows.any():
+            self.notes.append(
+                f"Dropped {rows.sum():,} of {len(rows):,} rows {which}: row {listed(self.frame.index[rows])}."
+            )
+
+    def _check_rows(self, count: int) -> None:
+        if count < MIN_ROWS:
+            raise InputError(
+                " ".join([f"Too few rows: {count} usable, and {MIN_ROWS} are needed.", *self.notes])
+            )
+
+
+def _lost_classes(target: np.ndarray, dropped: Mask) -> Iterator[str]:
+    shares = pd.Series(dropped).groupby(target).mean()
+    if len(shares) <= FEW:
+        for name, share in shares[shares > 0.5].items():
+            yield f"That is {share:.0%} of the class {tidy(name)!r}."
+
+
+def _whole_if_possible(target: np.ndarray) -> np.ndarray:
+    """So that the class written 1 is named 1, whichever format held it."""
+    is_whole = target.dtype.kind == "f" and (target == target.round()).all() and abs(target).max() < 2**53
+    return target.astype(np.int64) if is_whole else target
+
+
+def _matrix(columns: list[Floats]) -> Floats:
+    """The columns side by side, copied in blocks of rows that stay in the cache."""
+    X = np.empty((len(columns[0]), len(columns)))
+    block = max(2**16 // len(columns), 2**10)
+    for start in range(0, len(X), block):
+        X[start : start + block] = np.array([column[start : start + block] for column in columns]).T
+    return X

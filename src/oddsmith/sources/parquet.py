@@ -1,0 +1,36 @@
+"""Parquet, through DuckDB."""
+
+import glob
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+
+from oddsmith.sources.cells import Cells
+from oddsmith.sources.memory import from_frame
+from oddsmith.sources.options import check_size
+
+_OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+
+
+def read_parquet(path: Path) -> Cells:
+    with _opened(path) as table:
+        check_size(*table.shape)
+        return from_frame(table.df())
+
+
+def stream_parquet(path: Path, rows: int) -> Iterator[pd.DataFrame]:
+    with _opened(path) as table:
+        check_size(0, len(table.columns))
+        vectors = max(1, rows // duckdb.__standard_vector_size__)
+        while len(frame := table.fetch_df_chunk(vectors)):
+            yield from_frame(frame).frame
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[duckdb.DuckDBPyRelation]:
+    with duckdb.connect(config=dict(_OFFLINE)) as connection:
+        # DuckDB takes a path for a pattern, and a folder named like a=1 for a column.
+        yield connection.read_parquet(glob.escape(str(path.absolute())), hive_partitioning=False)

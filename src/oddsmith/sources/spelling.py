@@ -1,0 +1,90 @@
+"""How people write numbers and gaps in a cell. The grammar is strict: 1,23 is never taken for 123."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+BOOLEAN = "true/false"
+CURRENCY = re.compile(r"(?:US|[ACR])?[$€£¥₹₩₽₺₪₴]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY|kr|zł")
+
+# "none" or "-" may well name a class, so they are gaps only among numbers.
+NO_LABEL = frozenset(
+    {"", "?", "na", "n/a", "nan", "null", "<na>", "\\n"}
+    | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+)
+NO_NUMBER = NO_LABEL | {"none", "missing", "n.a.", "nat", "-nan", ".", "..", "...", "-", "--", "---"}
+_INFINITE = re.compile(r"[-+]?(?:inf|infinity|∞)", re.IGNORECASE)
+
+_PLAIN = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+_PARTS = re.compile(
+    rf"""(?P<open>[-+(]?)\ ?(?P<prefix>{CURRENCY.pattern})?\ ?(?P<sign>[-+(]?)
+    (?P<digits>[0-9](?:[0-9.,'\ ]*[0-9])?\.?|[.,][0-9]+)(?P<exponent>[eE][-+]?[0-9]+)?
+    \ ?(?P<suffix>%|‰|{CURRENCY.pattern}|°[CF]?|[^\W\d_]{{1,8}}(?:/[^\W\d_]{{1,4}})?[23]?)?(?P<close>[-)]?)""",
+    re.VERBOSE,
+)
+_SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}
+_DIGITS = {
+    mark: re.compile(
+        rf"""(?P<whole>\d*|[1-9]\d{{0,2}}(?:[{other}'\ ]\d{{3}})+|[1-9]\d?(?:[{other}]\d\d)+[{other}]\d{{3}})
+        (?:[{mark}](?P<fraction>\d*))?""",
+        re.VERBOSE,
+    )
+    for mark, other in (".,", ",.")
+}
+_TYPOGRAPHY = str.maketrans("−–—’", "---'", "\0\u200b\ufeff")
+
+
+class Number(NamedTuple):
+    value: float
+    unit: str = ""
+
+
+def tidy(cell: object) -> str:
+    """A cell as text, without the differences that no reader sees."""
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    text = cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
+    if not text.isascii() or "\0" in text:
+        text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
+    return " ".join(text.split())
+
+
+def parse(text: str, decimal: str) -> Number | None:
+    """The number that tidy text spells under the given decimal mark."""
+    if (plain := _PLAIN.fullmatch(text)) and (decimal == "." or not plain[1]):
+        return Number(float(text))
+    if text.lower() in ("true", "false"):
+        return Number(float(text.lower() == "true"), BOOLEAN)
+    if _INFINITE.fullmatch(text):
+        return Number(float("inf"))
+    if not (parts := _PARTS.fullmatch(text)) or not (digits := _DIGITS[decimal].fullmatch(parts["digits"])):
+        return None
+    if not (sign := _SIGNS.get(parts["open"] + parts["sign"] + parts["close"])):
+        return None
+    whole = "".join(filter(str.isdigit, digits["whole"]))
+    value = sign * float(f"{whole}.{digits['fraction'] or 0}{parts['exponent'] or ''}")
+    unit = (parts["prefix"] or "") + (parts["suffix"] or "")
+    return Number(value / 100 if unit == "%" else value, unit)
+
+
+def is_number(text: str) -> bool:
+    return any(parse(text, mark) for mark in ".,")
+
+
+def decimal_votes(texts: Iterable[str]) -> Counter[str]:
+    """How many cells allow only "." as the decimal mark, how many only ",", and how many ("?") allow both."""
+    votes: Counter[str] = Counter()
+    for text in texts:
+        if "." in text or "," in text:
+            point, comma = parse(text, "."), parse(text, ",")
+            if point or comma:
+                votes["?" if point and comma else "." if point else ","] += 1
+    return votes
+
+
+def decimal_mark(texts: Iterable[str]) -> str | None:
+    """The decimal mark that most cells call for, if any does."""
+    votes = decimal_votes(texts)
+    return max(".,", key=votes.__getitem__) if votes["."] or votes[","] else None
