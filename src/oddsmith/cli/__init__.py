@@ -13,21 +13,8 @@ app = App(
     name="oddsmith", version=__version__, help="Which anomaly detector works, and on what kind of problem?"
 )
 
-for order, name in enumerate(
-    [
-        "run",
-        "generate",
-        "status",
-        "report",
-        "export",
-        "inspect",
-        "datasets",
-        "detectors",
-        "audit",
-        "recommend",
-        "score",
-    ]
-):
+COMMANDS = "run generate status report export inspect datasets detectors audit recommend score"
+for order, name in enumerate(COMMANDS.split()):
     app.command(f"oddsmith.cli.{name}:{name}", name=name, sort_key=order)
 
 

@@ -1,0 +1,5 @@
+"""`python -m oddsmith` is the `oddsmith` command."""
+
+from oddsmith.cli import main
+
+main()

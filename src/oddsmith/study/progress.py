@@ -1,0 +1,76 @@
+"""How far a stage has come: a bar on a terminal or in a notebook, plain lines in a log."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn
+
+SECONDS_BETWEEN_LINES = 15
+
+
+@dataclass
+class Tally:
+    total: int
+    total_cost: float  # in any unit; it makes the time left honest when pieces differ in size
+    trouble: str  # what the second count counts
+    done: int = 0
+    troubles: int = 0
+    cost: float = 0
+    started: float = field(default_factory=time.monotonic)
+
+    def __str__(self) -> str:
+        elapsed = time.monotonic() - self.started
+        parts = [f"{self.done:,}/{self.total:,}"]
+        if self.done == self.total:
+            parts.append(f"in {duration(elapsed)}")
+        elif self.cost:
+            parts += [
+                f"{self.done / elapsed:.3g}/s",
+                f"{duration(elapsed * (self.total_cost / self.cost - 1))} left",
+            ]
+        return "  ".join([*parts, f"{self.troubles:,} {self.trouble}"] if self.troubles else parts)
+
+
+class Display:
+    def __init__(self, shown: bool) -> None:
+        self._console = Console(stderr=True, markup=False, highlight=False, emoji=False, quiet=not shown)
+
+    def say(self, text: str) -> None:
+        self._console.print(text, soft_wrap=True)
+
+    @contextmanager
+    def stage(
+        self, name: str, total: int, trouble: str = "failed", total_cost: float | None = None
+    ) -> Iterator[Callable[..., None]]:
+        """Yields `advance(count, troubles=0, cost=count)`."""
+        tally = Tally(total, total_cost or total, trouble)
+        live = (self._console.is_terminal or self._console.is_jupyter) and not self._console.quiet
+        bar = Progress(
+            TextColumn(f"{name:<21}"), BarColumn(20), TextColumn("{task.description}"), console=self._console
+        )
+        task = bar.add_task(str(tally), total=tally.total_cost)
+        last_line = time.monotonic()
+
+        def advance(count: int, troubles: int = 0, cost: float | None = None) -> None:
+            nonlocal last_line
+            tally.done += count
+            tally.troubles += troubles
+            tally.cost += count if cost is None else cost
+            bar.update(task, completed=tally.cost, description=str(tally))
+            if not live and (tally.done == total or time.monotonic() - last_line > SECONDS_BETWEEN_LINES):
+                self.say(f"{name}: {tally}")
+                last_line = time.monotonic()
+
+        if not live:
+            self.say(f"{name}: {tally}")
+        with bar if live else nullcontext():
+            yield advance
+
+
+def duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"

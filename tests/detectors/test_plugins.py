@@ -1,0 +1,202 @@
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import pytest
+from pyod.models.iforest import IForest
+from pyod.models.knn import KNN
+from sklearn.covariance import EllipticEnvelope
+from sklearn.ensemble import IsolationForest
+from sklearn.linear_model import LogisticRegression
+from sklearn.mixture import GaussianMixture
+from sklearn.neighbors import LocalOutlierFactor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import OneClassSVM
+
+import oddsmith
+from oddsmith.detectors.check import check_detector
+from oddsmith.detectors.plugins import resolve
+from oddsmith.detectors.registry import BUILT_IN
+from oddsmith.errors import InputError
+
+X = np.vstack([np.random.default_rng(0).normal(size=(200, 3)), [[7, -7, 7]]])
+NEW = np.array([[0.0, 0, 0], [-9, 9, 9]])
+
+
+def only(wanted):
+    (entrant,) = resolve(wanted)
+    return entrant
+
+
+class Centre:
+    def fit(self, X):
+        self.mean = X.mean(axis=0)
+
+    def decision_function(self, X):
+        return np.linalg.norm(X - self.mean, axis=1)
+
+
+@pytest.mark.parametrize(
+    "wanted",
+    [
+        KNN,
+        IForest(n_estimators=20),
+        IsolationForest(n_estimators=20),
+        LocalOutlierFactor(),
+        OneClassSVM(gamma=0.01),
+        EllipticEnvelope,
+        GaussianMixture(),
+        make_pipeline(StandardScaler(), LocalOutlierFactor()),
+        make_pipeline(StandardScaler(), KNN()),
+        make_pipeline(StandardScaler(), oddsmith.detector("knn")),
+        oddsmith.detector("lof", k=9),
+        Centre,
+        Centre(),
+        lambda train, new: np.linalg.norm(new - train.mean(axis=0), axis=1),
+        "pyod.models.knn:KNN(n_neighbors=3, method=mean)",
+        "lof(k=20)",
+    ],
+    ids=lambda wanted: str(wanted)[:30].partition(" at ")[0],
+)
+def test_the_outlier_scores_highest_whatever_the_library(wanted):
+    fitted = only(wanted).fit(X)
+    assert fitted.decision_scores_.argmax() == len(X) - 1
+    assert fitted.decision_function(NEW).argmax() == 1
+
+
+def test_training_scores_are_the_librarys_own():
+    assert np.array_equal(only(KNN).fit(X).decision_scores_, KNN().fit(X).decision_scores_)
+    expected = -LocalOutlierFactor().fit(X).negative_outlier_factor_
+    assert np.array_equal(only(LocalOutlierFactor()).fit(X).decision_scores_, expected)
+
+
+@pytest.mark.parametrize(
+    "wanted",
+    [
+        IsolationForest(n_estimators=5, random_state=42),
+        make_pipeline(StandardScaler(), IsolationForest(n_estimators=5)),
+        "pyod.models.iforest:IForest(n_estimators=5)",
+        "iforest",
+        lambda X, seed: np.random.default_rng(seed).random(len(X)),
+        lambda X: np.random.rand(len(X)),  # noqa: NPY002
+    ],
+    ids=["instance", "pipeline", "class", "built-in", "seed argument", "global generator"],
+)
+def test_each_fit_is_seeded(wanted):
+    first, again, other = (only(wanted).fit(X, seed).decision_scores_ for seed in (1, 1, 2))
+    assert np.array_equal(first, again)
+    assert not np.array_equal(first, other)
+
+
+def test_a_list_is_a_grid_and_names_follow():
+    assert [entrant.name for entrant in resolve("lof(k=[10, 20])")] == ["lof(k=10)", "lof(k=20)"]
+    entrants = resolve("near=pyod.models.knn:KNN(method=mean, n_neighbors=[1, 2])")
+    assert [entrant.name for entrant in entrants] == ["near(n_neighbors=1)", "near(n_neighbors=2)"]
+    assert entrants[0].thaw()[1] == {"method": "mean", "n_neighbors": 1}
+    assert entrants[0].fingerprint != entrants[1].fingerprint
+
+
+@pytest.mark.parametrize("folder", ["plain", "Program Files (x86)", "run=3 (old)"])
+def test_a_file_is_found_in_any_folder(tmp_path, folder):
+    file = tmp_path / folder / "mine.py"
+    file.parent.mkdir()
+    file.write_text("def score(X, column=0, note=''): return X[:, column]")
+    assert only(f"{file}:score").name == "score"
+    entrant = only(f"named={file}:score(column=2, note='a/b:c')")
+    assert entrant.name == "named"
+    assert np.array_equal(entrant.fit(X).decision_scores_, X[:, 2])
+
+
+def holding_a_lock():
+    lock = threading.Lock()
+    return lambda X: lock
+
+
+@pytest.mark.parametrize(
+    ("wanted", "message"),
+    [
+        ("iforrest", "Did you mean 'iforest'"),
+        ("lof(kk=3)", "no parameter 'kk'"),
+        ("lof(3)", "name=value"),
+        ("lof(k=__import__('os'))", "name=value"),
+        ("lof(k=[])", "no value for k"),
+        ("pyod.models.knn:KNNN", "Did you mean 'KNN'"),
+        ("pyod.models.knn:KNN(neighbours=3)", "neighbours"),
+        ("numpy:ravel(axes=3)", "axes"),
+        ("no_such_package:Thing", "Cannot import no_such_package"),
+        ("no_such_file.py:Thing", "no file no_such_file.py"),
+        ("math:pi", "cannot be a detector|Cannot set up"),
+        (LogisticRegression(), "needs labels"),
+        (7, "not a detector"),
+        (holding_a_lock(), "cannot be sent"),
+    ],
+)
+def test_mistakes_are_refused_by_name(wanted, message):
+    with pytest.raises(InputError, match=message):
+        resolve(wanted)
+
+
+def test_the_fingerprint_follows_a_file_and_what_it_imports(tmp_path):
+    def fingerprint(main, helper):
+        (tmp_path / "mine.py").write_text(
+            f"from fingerprint_helper import K\ndef f(X): return X[:, K] * {main}"
+        )
+        (tmp_path / "fingerprint_helper.py").write_text(f"K = {helper}")
+        return only(f"{tmp_path}/mine.py:f").fingerprint
+
+    assert fingerprint(1, 0) == fingerprint(1, 0)
+    assert len({fingerprint(1, 0), fingerprint(2, 0), fingerprint(1, 1)}) == 3
+
+
+def test_the_fingerprint_follows_closures_and_parameters():
+    def scaled(factor):
+        return only(lambda X: X @ factor).fingerprint
+
+    assert scaled(np.ones(3)) == scaled(np.ones(3)) != scaled(np.arange(3.0))
+    assert (
+        only(KNN(n_neighbors=3)).fingerprint
+        == only(KNN(n_neighbors=3)).fingerprint
+        != only(KNN()).fingerprint
+    )
+
+
+def test_a_scripts_fingerprint_is_the_same_in_every_process_until_its_detector_changes():
+    script = """{}
+import numpy as np
+from oddsmith.detectors.plugins import resolve
+POWER = {}
+def helper(X): return np.abs(X) ** POWER if "a" in {{"a", "b", "c", "d"}} else X
+class Mine:
+    def fit(self, X): super().__init__(); self.decision_scores_ = helper(X).sum(axis=1)
+print(resolve(Mine)[0].fingerprint)"""
+
+    def fingerprint(*parts):
+        return subprocess.check_output([sys.executable, "-c", script.format(*parts)])
+
+    assert fingerprint("", 1) == fingerprint("unrelated = 3\n\n", 1) != fingerprint("", 2)
+
+
+def failed_checks(wanted):
+    return [check.check for check in check_detector(wanted) if check.passed is False]
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_the_built_ins_pass_the_check(name):
+    assert all(check.passed for check in check_detector(name))
+
+
+@pytest.mark.parametrize(
+    ("wanted", "fault"),
+    [
+        ("pyod.models.abod:ABOD", "finite on duplicate rows"),
+        ("pyod.models.ecod:ECOD", "independent of the batch"),
+        (lambda X: -np.abs(X).sum(axis=1), "higher is more anomalous"),
+        (lambda X: np.abs(X).sum(axis=1) > 8, "gives scores, not labels"),
+        (lambda X: np.abs(X).sum(axis=1) + np.random.default_rng().random(len(X)), "same seed, same scores"),
+        (lambda X: np.abs((X - X.mean(axis=0)) / X.std(axis=0)).sum(axis=1), "finite on a constant column"),
+    ],
+)
+def test_the_check_names_each_fault_and_no_other(wanted, fault):
+    assert failed_checks(wanted) == [fault]

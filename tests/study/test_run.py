@@ -1,0 +1,230 @@
+import ctypes
+import json
+import sqlite3
+import sys
+from contextlib import closing
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+
+import oddsmith
+from oddsmith.cache import cache_folder
+from oddsmith.errors import InputError
+from oddsmith.sampling.splits import split
+from oddsmith.store.ledger import write_ledger
+from oddsmith.study.estimate import estimate
+from tests.study.small import assert_same, claims, norm, run
+
+
+def test_one_job_or_two_give_the_same_study(tmp_path, monkeypatch):
+    studies, kernels = [], cache_folder("kernels")
+    kernels.mkdir(parents=True, exist_ok=True)
+    for jobs in (1, 2):
+        monkeypatch.setenv("ODDSMITH_CACHE", str(tmp_path / f"cache{jobs}"))
+        (tmp_path / f"cache{jobs}").mkdir()
+        (tmp_path / f"cache{jobs}" / "kernels").symlink_to(kernels)  # each prepares its own parentsets
+        sources = {"claims": claims(), "concrete": "concrete"}
+        studies.append(run(tmp_path / f"{jobs}", sources, baselines=True, jobs=jobs, replicates=2))
+    assert_same(*studies)
+    assert studies[0].results["detector"].nunique() == 11
+    assert (studies[0].results["status"] == "ok").all()
+
+
+def test_stored_recipes_give_back_the_benchmarks_that_were_scored(tmp_path):
+    study = run(tmp_path, limit=8)
+    table = study.results.merge(study.benchmarks)
+    assert len(table) > 3
+    for row, benchmark in zip(table.itertuples(), study.load(table["benchmark"]), strict=True):
+        assert benchmark.X.shape == (row.rows, row.features)
+        assert row.auc == pytest.approx(roc_auc_score(benchmark.y, norm(benchmark.X)))
+    assert "numpy" in study.runs[0]["versions"]
+
+
+def test_a_study_grows_by_computing_only_what_is_new(tmp_path):
+    first = run(tmp_path / "grown")
+    more = {"detectors": {"norm": norm, "first": lambda X: X[:, 0]}, "replicates": 2, "limit": 6}
+    sources = {"claims": claims(), "other": claims(seed=1)}
+    grown = run(tmp_path / "grown", sources, **more)
+    assert len(first.results.merge(grown.results)) == len(first.results)  # down to the seconds
+    assert_same(grown, run(tmp_path / "at once", sources, **more))
+
+
+def test_a_later_run_needs_only_the_folder(tmp_path):
+    generated = oddsmith.generate(claims(), target="kind", out=tmp_path, limit=3, seed=5, progress=False)
+    assert generated.results.empty
+    study = oddsmith.run(out=tmp_path, detectors=norm, baselines=False, progress=False)
+    assert study.benchmarks.equals(generated.benchmarks)
+    assert len(study.results) == (study.benchmarks["status"] != "infeasible").sum()
+    assert (tmp_path / "report.html").is_file()
+
+
+def test_an_edited_detector_gets_new_results_and_keeps_its_old_ones(tmp_path):
+    def results(sign):
+        (tmp_path / "mine.py").write_text(f"def score(X): return {sign}(X**2).sum(axis=1)")
+        return run(tmp_path / "study", detectors=[f"{tmp_path}/mine.py:score"]).results
+
+    before, after = results("+"), results("-")
+    assert np.allclose(before["auc"] + after["auc"], 1)
+    assert results("+").equals(before)
+
+
+def test_two_files_may_use_the_same_function_name(tmp_path):
+    for name, column in (("a", 0), ("b", 1)):
+        (tmp_path / f"{name}.py").write_text(f"def score(X): return X[:, {column}]")
+        study = run(tmp_path / "study", detectors=[f"{tmp_path}/{name}.py:score"])
+    assert list(study.detectors["detector"]) == ["score", "b.py:score"]
+
+
+def test_each_kind_of_failure_costs_one_result(tmp_path):
+    def vandal(X):
+        X[:] = 0
+        return X[:, 0]
+
+    faults = {
+        "vandal": (vandal, "ok"),
+        "raises": (lambda X: 1 / 0, "error"),
+        "nan": (lambda X: X[:, 0] * np.nan, "error"),
+        "shape": (lambda X: X, "error"),
+        "segfault": (lambda X: ctypes.string_at(0), "crashed"),
+        "hangs": (lambda X: pow(9, 9**12), "timeout"),
+        "hungry": (lambda X: np.ones(2**27), "memory" if sys.platform == "linux" else "error"),
+        "norm": (norm, "ok"),
+    }
+    one = {"grid": {"pd": 0, "nc": 0, "fi": 0, "rf": 5}}
+    detectors = {name: detector for name, (detector, _) in faults.items()}
+    results = run(tmp_path / "a", detectors=detectors, timeout=3, memory=0.5, **one).results.set_index(
+        "detector"
+    )
+    assert results["status"].to_dict() == {name: status for name, (_, status) in faults.items()}
+    assert "ZeroDivisionError" in results.loc["raises", "message"]
+    assert results.loc["norm", "auc"] == run(tmp_path / "b", **one).results["auc"].item()
+
+
+def test_failed_results_are_retried_only_on_request(tmp_path):
+    flag = tmp_path / "mended"
+
+    def flaky(X):
+        flag.read_text()
+        return norm(X)
+
+    assert set(run(tmp_path / "s", detectors=flaky).results["status"]) == {"error"}
+    flag.touch()
+    assert set(run(tmp_path / "s", detectors=flaky).results["status"]) == {"error"}
+    assert set(run(tmp_path / "s", detectors=flaky, retry_failed=True).results["status"]) == {"ok"}
+
+
+@pytest.mark.parametrize("setting", ["inductive", "clean"])
+def test_a_setting_fits_on_one_part_and_scores_the_other(tmp_path, setting):
+    def centred(train, new):
+        return norm(new - train.mean(axis=0))
+
+    study = run(tmp_path, detectors=centred, setting=setting)
+    table = study.results.merge(study.benchmarks)
+    assert len(table)
+    for row, benchmark in zip(table.itertuples(), study.load(table["benchmark"]), strict=True):
+        train, test = split(benchmark, setting, row.seed)
+        expected = roc_auc_score(benchmark.y[test], centred(benchmark.X[train], benchmark.X[test]))
+        assert (row.auc, row.scored_rows) == (pytest.approx(expected), test.sum())
+    with pytest.raises(InputError, match="cannot score new rows"):
+        run(tmp_path, setting=setting)
+
+
+def test_a_ready_made_benchmark_is_taken_unchanged_beside_the_sampled_ones(tmp_path):
+    run(tmp_path)
+    study = run(tmp_path, as_is=True)
+    (row,) = study.results[study.results["parentset"] == "claims-as-is"].itertuples()
+    frame = claims()
+    assert row.auc == pytest.approx(roc_auc_score(frame.pop("kind") == "fraud", norm(frame)))
+
+
+def test_conflicts_are_named_and_change_nothing(tmp_path):
+    before = run(tmp_path)
+    with pytest.raises(InputError, match="seed is 0 there, not 1; max_size is 120 there, not 200"):
+        run(tmp_path, seed=1, max_size=200)
+    with pytest.raises(InputError, match="'claims' with other data"):
+        run(tmp_path, {"claims": claims(seed=1)})
+    with write_ledger(tmp_path), pytest.raises(InputError, match="Another oddsmith is writing"):
+        run(tmp_path)
+    assert oddsmith.open_study(tmp_path).runs == before.runs
+
+
+@pytest.mark.parametrize("name", ["thesis.docx", "study.sqlite"])
+def test_a_folder_that_is_not_a_study_is_left_alone(tmp_path, name):
+    (tmp_path / name).write_text("precious " * 100)
+    with pytest.raises(InputError, match="not a study"):
+        run(tmp_path)
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, "precious " * 100)]
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    run(tmp_path, limit=1)
+    with closing(sqlite3.connect(tmp_path / "study.sqlite")) as database:
+        database.execute("PRAGMA user_version = 99")
+    with pytest.raises(InputError, match="format 99"):
+        oddsmith.open_study(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"replicats": 2}, "Did you mean 'replicates'"),
+        ({"replicates": 0}, "replicates cannot be 0"),
+        ({"detectors": ["knnn"]}, "Did you mean 'knn'"),
+        ({"detectors": []}, "no detector"),
+        ({"detectors": {"knn": norm}, "baselines": True}, "both called 'knn'"),
+        ({"grid": {"pd": 9}}, "pd must be one of"),
+        ({"target": None}, "--target"),
+        ({"decimal": ";"}, "decimal"),
+    ],
+)
+def test_mistakes_are_refused_before_anything_is_written(tmp_path, options, message):
+    with pytest.raises(InputError, match=message):
+        run(tmp_path / "study", **options)
+    assert not (tmp_path / "study").exists()
+
+
+def test_an_unreachable_target_is_refused_with_the_reason(tmp_path):
+    with pytest.raises(InputError, match=r"(?s)No benchmark could be built.*claims"):
+        run(tmp_path, design="targeted", grid={"clusteredness": -15})
+
+
+def test_a_configuration_file_names_sources_sweeps_and_grids(tmp_path):
+    claims().to_csv(tmp_path / "claims.csv", index=False, sep=";")
+    (tmp_path / "mine.py").write_text("def score(X, power, column): return abs(X[:, column]) ** power")
+    (tmp_path / "study.toml").write_text("""
+        out = "results"
+        design = "targeted"
+        baselines = false
+        seed = 3
+        sources = [{ path = "claims.csv", target = "kind", drop = ["age"] }]
+        grid = { difficulty = { from = 0.3, to = 0.5, steps = 3 }, frequency = 0.05, size = 100 }
+
+        [[detectors]]
+        use = "mine.py:score"
+        params = { power = 2 }
+        grid = { column = [0, 1] }
+    """)
+    study = oddsmith.run(config=tmp_path / "study.toml", seed=4, progress=False, report=False)
+    assert (study.folder, study.config["seed"]) == (tmp_path / "results", 4)
+    assert list(study.benchmarks["asked_difficulty"]) == [0.3, 0.4, 0.5]
+    assert list(study.benchmarks["features"]) == [2, 2, 2]
+    assert set(study.results["detector"]) == {"score(column=0, power=2)", "score(column=1, power=2)"}
+    json.dumps(study.config)
+
+
+def test_a_dry_run_counts_what_is_left_and_writes_nothing(tmp_path):
+    options = {
+        "target": "kind",
+        "detectors": norm,
+        "baselines": False,
+        "limit": 4,
+        "max_size": 120,
+        "jobs": 1,
+    }
+    size = estimate({"claims": claims()}, out=tmp_path / "study", replicates=2, **options)
+    assert (size.benchmarks, size.results) == (8, 8)
+    assert size.seconds > 0
+    assert not (tmp_path / "study").exists()
+    run(tmp_path / "study")
+    assert estimate({"claims": claims()}, out=tmp_path / "study", replicates=2, **options).results == 4
