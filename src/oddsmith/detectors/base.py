@@ -13,7 +13,7 @@ from oddsmith.errors import InputError
 from oddsmith.numerics.arrays import Floats
 from oddsmith.numerics.geometry import Geometry
 
-LARGEST = 1e100  # sums of squares of such values are still far from overflow
+LARGEST = 1e50  # ABOD divides by the fourth power of a distance, which must not overflow
 
 
 class UnfittedError(InputError, NotFittedError):

@@ -1,29 +1,98 @@
+"""The local outlier factor (thesis, section 5.3.2)."""
+
 import numpy as np
-from scipy.spatial.distance import cdist
 
-from oddsmith.detectors.base import Detector
-from oddsmith.numerics.arrays import Floats
+from oddsmith.detectors.subsampling import Subsampling
+from oddsmith.numerics.arrays import Floats, Ints
 from oddsmith.numerics.geometry import Geometry
+from oddsmith.numerics.jit import kernel
+from oddsmith.numerics.neighbours import Neighbours
+
+Lists = list[tuple[Ints, Neighbours]]
 
 
-class LOF(Detector):
-    def __init__(self, k: int | None = None) -> None:
+class LOF(Subsampling):
+    """How much denser a row's neighbours are than it is (Breunig, Kriegel, Ng and Sander, 2000).
+
+    `k` defaults to 3% of the rows, and at least 3. Every row tied with the k-th is a neighbour too. A row
+    next to more than `k` identical rows gets a huge score, since their density has no bound.
+
+    >>> LOF(k=2).fit([[0.0], [1.0], [2.0], [3.0], [9.0]]).decision_scores_.round(2)
+    array([1.  , 1.  , 1.  , 1.  , 4.33])
+    """
+
+    def __init__(self, k: int | None = None, max_rows: int = 20_000, random_state: int | None = 0) -> None:
         self.k = k
+        self.max_rows = max_rows
+        self.random_state = random_state
 
-    def _fit(self, geometry: Geometry) -> Floats:
+    def _is_quadratic(self) -> bool:
+        return self.k is None
+
+    def _fit_points(self, geometry: Geometry) -> Floats:
         self._require_count("k", optional=True)
-        self._X, n = geometry.X, len(geometry.X)
-        self.k_ = min(self.k or max(3, 3 * n // 100), n - 1)
-        D = geometry.D + np.diag(np.full(n, np.inf))
-        self._radius = np.partition(D, self.k_ - 1)[:, self.k_ - 1].copy()
-        near, reach = self._reach(D)
+        n = len(geometry.X)
+        self.k_ = min(int(self.k or max(3, 3 * n // 100)), n - 1)
+        self._listed = self.k_ + self.k_ // 16 + 2  # the row itself, and room for a few ties
+        self._search, self._counts = geometry.search, geometry.distinct.counts
+        near = geometry.neighbours(self._listed)
+        self._radius = radius = near.kth_distance(self._counts, self.k_ + 1)
+        lists = self._with_ties(geometry.distinct.points, near, radius)
+        reach = self._reach(lists, radius, own=True)
         self._density = 1 / reach
-        return near @ self._density / near.sum(axis=1) * reach
-
-    def _reach(self, D: Floats) -> tuple[Floats, Floats]:
-        near = np.partition(D, self.k_ - 1)[:, [self.k_ - 1]] >= D
-        return near, np.maximum(D, self._radius).mean(axis=1, where=near) + 1e-10
+        return reach * self._mean(lists, radius, self._density, own=True, at_least_distance=False)
 
     def _score(self, X: Floats) -> Floats:
-        near, reach = self._reach(cdist(X, self._X))
-        return near @ self._density / near.sum(axis=1) * reach
+        def factors(rows: Floats, near: Neighbours) -> Floats:
+            radius = near.kth_distance(self._counts, self.k_)
+            lists = self._with_ties(rows, near, radius)
+            density = self._mean(lists, radius, self._density, own=False, at_least_distance=False)
+            return self._reach(lists, radius, own=False) * density
+
+        return self._search.map(factors, X, self._listed)
+
+    def _with_ties(self, X: Floats, near: Neighbours, radius: Floats) -> Lists:
+        """The lists, and then longer ones for the rows whose list ends in a tie with the k-th."""
+        lists = [(rows := np.arange(len(X)), near)]
+        while (listed := near.point.shape[1]) < len(self._counts):
+            rows = rows[near.distance[:, -1] <= radius[rows]]
+            if not len(rows):
+                break
+            lists.append((rows, near := self._search.nearest(X[rows], 2 * listed)))
+        return lists
+
+    def _reach(self, lists: Lists, radius: Floats, *, own: bool) -> Floats:
+        return self._mean(lists, radius, self._radius, own=own, at_least_distance=True) + 1e-10
+
+    def _mean(
+        self, lists: Lists, radius: Floats, values: Floats, *, own: bool, at_least_distance: bool
+    ) -> Floats:
+        means = np.empty(len(radius))
+        for rows, near in lists:
+            means[rows] = _mean_within(*near, radius[rows], self._counts, values, own, at_least_distance)
+        return means
+
+
+@kernel
+def _mean_within(
+    point: Ints,
+    distance: Floats,
+    radius: Floats,
+    counts: Ints,
+    values: Floats,
+    own: bool,
+    at_least_distance: bool,
+) -> Floats:
+    """The mean of `values` over the rows within each query's radius. If `own`, the first is the query."""
+    means = np.empty(len(point), np.float64)
+    for i in range(len(point)):
+        total, rows = 0.0, 0
+        for j in range(point.shape[1]):
+            if distance[i, j] > radius[i]:
+                break
+            p = np.uint64(point[i, j])
+            copies = counts[p] - (own and j == 0)
+            total += copies * (max(values[p], distance[i, j]) if at_least_distance else values[p])
+            rows += copies
+        means[i] = total / rows
+    return means

@@ -1,26 +1,40 @@
+"""The one-class support vector machine (thesis, section 5.2 and Appendix E.4)."""
+
 import numpy as np
-from sklearn.svm import OneClassSVM
 
-from oddsmith.detectors.base import Detector
-from oddsmith.numerics.arrays import Floats
+from oddsmith.detectors.boundary import Boundary
 from oddsmith.numerics.geometry import Geometry
+from oddsmith.numerics.gram import rbf_totals
 
 
-class OCSVM(Detector):
-    def __init__(self, nu: float = 0.1, sigma: float | None = None) -> None:
+class OCSVM(Boundary):
+    """Minus libsvm's decision value for the one-class SVM (Schölkopf and others, 2001).
+
+    `sigma` defaults to the DFN rule's choice, under which each row's nearest and farthest rows look most
+    different. That is a wide kernel, so anomalies between clusters are missed.
+
+    >>> OCSVM().fit([[0.0], [1.0], [2.0], [3.0]]).decision_function([[1.5], [9.0]]) > 0.01
+    array([False,  True])
+    """
+
+    def __init__(
+        self,
+        nu: float = 0.1,
+        sigma: float | None = None,
+        max_rows: int = 20_000,
+        random_state: int | None = 0,
+    ) -> None:
         self.nu = nu
         self.sigma = sigma
-
-    def _fit(self, geometry: Geometry) -> Floats:
-        self.sigma_ = self.sigma or self._bandwidth(geometry)
-        self._mean = geometry.X.mean(axis=0)
-        self._svm = OneClassSVM(nu=self.nu, gamma=0.5 / self.sigma_**2).fit(geometry.X - self._mean)
-        return self._score(geometry.X)
+        self.max_rows = max_rows
+        self.random_state = random_state
 
     def _bandwidth(self, geometry: Geometry) -> float:
-        near, far = np.partition(geometry.D, 1)[:, 1], geometry.D.max(axis=1)
-        s = geometry.radius * np.geomspace(0.01, 10, 300)[:, None]
-        return s[(np.exp(-0.5 * (near / s) ** 2) - np.exp(-0.5 * (far / s) ** 2)).sum(axis=1).argmax(), 0]
+        counts = geometry.distinct.counts
+        near, far = geometry.neighbours(2).kth_distance(counts, 2), geometry.pairs.farthest()
+        grid = np.geomspace(0.01, 10, 300)
+        distances, weights = np.concatenate([near, far]) / geometry.radius, np.concatenate([counts, -counts])
+        return geometry.radius * grid[rbf_totals(distances, weights, grid).argmax()]
 
-    def _score(self, X: Floats) -> Floats:
-        return -self._svm.decision_function(X - self._mean)
+    def _score_factor(self, outside: float) -> float:
+        return outside

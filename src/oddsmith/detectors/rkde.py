@@ -1,37 +1,132 @@
+"""Robust kernel density estimation (thesis, Appendix E.3)."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from numbers import Real
+
 import numpy as np
-from scipy.spatial.distance import cdist
-from scipy.special import logsumexp
 
-from oddsmith.detectors.base import Detector
-from oddsmith.numerics.arrays import Floats
+from oddsmith.detectors.subsampling import Subsampling
+from oddsmith.numerics.arrays import Floats, Ints
 from oddsmith.numerics.geometry import Geometry
+from oddsmith.numerics.gram import Gram, Mixture, symmetric_times
+
+MOST_ROUNDS = 100
+STARTS = ("uniform", "median")
+
+Loss = Callable[[Floats], tuple[Floats, Floats]]  # residuals -> each one's loss, and its weight
 
 
-class RKDE(Detector):
-    def __init__(self, sigma: float | None = None) -> None:
+class RKDE(Subsampling):
+    """Minus the log of a kernel density whose rows are reweighted by Hampel's loss (Kim and Scott, 2012).
+
+    `sigma` defaults to the median distance to the nearest different row. The loss's three thresholds are
+    `percentiles` of the residuals from the geometric median in feature space. The reweighting `start`s from
+    "uniform" weights or from that "median"'s. One bandwidth suits neither very dense nor very sparse regions.
+
+    >>> int(RKDE().fit([[0.0], [1.0], [2.0], [3.0], [9.0]]).decision_scores_.argmax())
+    4
+    """
+
+    def __init__(
+        self,
+        sigma: float | None = None,
+        percentiles: Sequence[float] = (50, 95, 100),
+        start: str = "uniform",
+        max_rows: int = 10_000,
+        random_state: int | None = 0,
+    ) -> None:
         self.sigma = sigma
+        self.percentiles = percentiles
+        self.start = start
+        self.max_rows = max_rows
+        self.random_state = random_state
 
-    def _fit(self, geometry: Geometry) -> Floats:
-        self._X, D = geometry.X, geometry.D
-        self.sigma_ = self.sigma or float(np.median(D.min(axis=1, where=D > 0, initial=D.max() or 1)))
-        K = np.exp(-(D**2) / (2 * self.sigma_**2))
+    def _fit_points(self, geometry: Geometry) -> Floats:
+        self._require_positive("sigma", optional=True)
+        self._require("percentiles", _are_percentiles(self.percentiles), "three rising numbers from 0 to 100")
+        self._require("start", self.start in STARTS, " or ".join(map(repr, STARTS)))
+        points, counts, of_row = geometry.distinct
+        self.sigma_ = float(self.sigma or _median_spacing(geometry))
 
-        def residuals(w: Floats) -> Floats:
-            Kw = K @ w
-            return np.sqrt(np.maximum(1 - 2 * Kw + w @ Kw, 1e-24))
+        estimate = _Estimate(Gram(geometry.pairs, self.sigma_).matrix(), counts)
+        uniform = estimate.mass, estimate.density
+        a, b, c = np.percentile(estimate.minimise(_absolute, 1e-7)[of_row], self.percentiles)
+        if self.start == "uniform":
+            estimate.mass, estimate.density = uniform
+        estimate.minimise(partial(_hampel, a=a, b=b, c=c), 1e-8)
 
-        w = uniform = np.full(len(D), 1 / len(D))
-        for _ in range(10):
-            r = residuals(w)
-            w = 1 / r / (1 / r).sum()
-        a, b, c = np.percentile(residuals(w), [50, 95, 100])
-        w = uniform
-        for _ in range(10):
-            r = residuals(w)
-            u = np.minimum(1, a / r) * (np.clip((c - r) / (c - b), 0, 1) if c > b else r < c)
-            w = u / u.sum() if u.any() else w
-        self.weights_ = w
-        return self._score(self._X)
+        total = estimate.mass.sum()
+        self.weights_ = (estimate.mass / counts / total)[of_row]
+        self._mixture = Mixture(points, estimate.mass / total, self.sigma_)
+        # Updates leave a trace of the density that a point started with; a faint density is summed afresh.
+        faint = estimate.density < 1e-9 * uniform[1]
+        scores = -np.log(np.where(faint, 1, estimate.density) / total)
+        if faint.any():
+            scores[faint] = self._score(points[faint])
+        return scores
 
     def _score(self, X: Floats) -> Floats:
-        return -logsumexp(cdist(X, self._X, "sqeuclidean") / (-2 * self.sigma_**2), axis=1, b=self.weights_)
+        return -self._mixture.log(X)
+
+    def _score_table(self, geometry: Geometry, sample: Ints) -> Floats:
+        """A sampled row's own kernel would hide it among the rest, which have none, so it is left out."""
+        points, counts, of_row = geometry.distinct
+        scores = self._score(points)
+        if len(lone := of_row[sample][counts[of_row[sample]] == 1]):
+            scores[lone] = -self._mixture.log(points[lone], leave_own_out=True)
+        return scores[of_row]
+
+
+class _Estimate:
+    """Each point's `mass`, and `density` = K @ mass.
+
+    The masses are not normalised: most then stay at exactly 0 or 1 a row, and cost nothing to update.
+    """
+
+    def __init__(self, K: Floats, counts: Ints) -> None:
+        self._K, self._counts = K, counts
+        self.mass: Floats = counts.astype(np.float64)
+        self.density = symmetric_times(K, self.mass)
+
+    def minimise(self, loss: Loss, tolerance: float) -> Floats:
+        """Iteratively reweighted least squares. Returns the last residuals."""
+        previous = np.inf
+        for rounds in range(MOST_ROUNDS + 1):
+            residuals = self._residuals()
+            losses, weights = loss(residuals)
+            total = (self._counts * losses).sum()
+            if abs(total - previous) < tolerance * previous or rounds == MOST_ROUNDS or not weights.any():
+                break
+            mass, previous = self._counts * weights, total
+            self.mass, self.density = mass, self.density + symmetric_times(self._K, mass - self.mass)
+        return residuals
+
+    def _residuals(self) -> Floats:
+        """Each point's distance from the estimate, in the kernel's feature space."""
+        w, Kw = self.mass / self.mass.sum(), self.density / self.mass.sum()
+        return np.sqrt(np.maximum(1 - 2 * Kw + (w * Kw).sum(), 1e-24))
+
+
+def _absolute(r: Floats) -> tuple[Floats, Floats]:
+    return r, r.min() / r
+
+
+def _hampel(r: Floats, a: float, b: float, c: float) -> tuple[Floats, Floats]:
+    """Quadratic up to a, linear up to b, levelling off up to c, and flat from there."""
+    left = np.clip((c - r) / (c - b), 0, 1) if c > b else (r < c).astype(np.float64)
+    losses = np.minimum(r, a) ** 2 / 2 + a * (np.clip(r, a, b) - a) + a * (c - b) * (1 - left**2) / 2
+    return losses, np.minimum(1, a / r) * left
+
+
+def _median_spacing(geometry: Geometry) -> float:
+    if len(geometry.distinct.points) == 1:
+        return 1.0
+    return float(np.median(geometry.neighbours(2).distance[geometry.distinct.of_row, 1])) or 1.0
+
+
+def _are_percentiles(given: object) -> bool:
+    values = list(given) if isinstance(given, Sequence | np.ndarray) else []
+    if len(values) != 3 or not all(isinstance(value, Real) for value in values):
+        return False
+    return bool(0 <= values[0] <= values[1] <= values[2] <= 100)

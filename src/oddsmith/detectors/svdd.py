@@ -1,22 +1,80 @@
+"""Support vector data description (thesis, section 5.2 and Appendix E.5)."""
+
+from collections.abc import Callable
+
 import numpy as np
-from sklearn.svm import OneClassSVM
 
-from oddsmith.detectors.ocsvm import OCSVM
-from oddsmith.numerics.distances import squared_distances
+from oddsmith.detectors.boundary import Boundary
+from oddsmith.numerics.arrays import Floats
 from oddsmith.numerics.geometry import Geometry
+from oddsmith.numerics.gram import Gram, symmetric_times
+from oddsmith.numerics.one_class import descend, first_guess
+
+SEARCH_ROWS = 1000
 
 
-class SVDD(OCSVM):
-    def __init__(self, nu: float = 0.5, sigma: float | None = None, random_state: int | None = 0) -> None:
-        super().__init__(nu, sigma)
+class SVDD(Boundary):
+    """The squared distance from the centre of a ball in feature space, less its squared radius.
+
+    The ball is the smallest that holds all but a share `nu` of the rows (Tax and Duin, 2004). `sigma`
+    defaults to the peak criterion's choice (Kakde and others, 2016): where the optimal value falls fastest,
+    on at most 1,000 random rows. Its ranking is often close to that of the distance from the mean.
+
+    >>> SVDD().fit([[0.0], [1.0], [2.0], [3.0]]).decision_function([[1.5], [9.0]]) > 0.1
+    array([False,  True])
+    """
+
+    def __init__(
+        self,
+        nu: float = 0.5,
+        sigma: float | None = None,
+        max_rows: int = 20_000,
+        random_state: int | None = 0,
+    ) -> None:
+        self.nu = nu
+        self.sigma = sigma
+        self.max_rows = max_rows
         self.random_state = random_state
 
     def _bandwidth(self, geometry: Geometry) -> float:
-        X = np.random.default_rng(self.random_state).permutation(geometry.X)[:1000] - geometry.X.mean(axis=0)
-        D, grid, optimum = squared_distances(X, X), geometry.radius * np.linspace(0.02, 2, 100), []
-        for s in grid:
-            K = np.exp(D / (-2 * s**2))
-            svm = OneClassSVM(kernel="precomputed", nu=self.nu).fit(K)
-            a = np.bincount(svm.support_, svm.dual_coef_[0], len(X)) / (self.nu * len(X))
-            optimum.append(1 - a @ K @ a)
-        return grid[np.gradient(optimum).argmin()]
+        grid = geometry.radius * np.linspace(0.02, 2, 100)
+        if len(geometry.X) > SEARCH_ROWS:
+            geometry = Geometry(geometry.X[self._draw(len(geometry.X), SEARCH_ROWS)])
+        caps = geometry.distinct.counts / (self.nu * len(geometry.X))
+        solved = {np.inf: first_guess(geometry.pairs.cloud, caps)}
+
+        def minimum(sigma: float) -> float:
+            a = solved[min(solved, key=lambda other: abs(np.log(other / sigma)))].copy()
+            K = Gram(geometry.pairs, sigma).matrix()
+            Ka = symmetric_times(K, a)
+            descend(K, a, Ka, caps, 1e-6)
+            solved[sigma] = a
+            return float((a * Ka).sum())
+
+        return grid[steepest(minimum, grid)]
+
+    def _score_factor(self, outside: float) -> float:
+        return 2.0
+
+
+def steepest(minimum: Callable[[float], float], grid: Floats) -> int:
+    """`np.gradient([minimum(s) for s in grid]).argmax()`, where `minimum(s)` is the least a'Ka.
+
+    Few of the problems need solving. As s grows, Q = min a'Ka rises, and by Jensen's inequality so does
+    -s^2 log Q. Each value of Q therefore bounds all the others, and with them every slope.
+    """
+    low, high = np.zeros(len(grid)), np.ones(len(grid))
+    places, known = np.arange(len(grid)), np.zeros(len(grid), bool)
+    before, after = np.maximum(places - 1, 0), np.minimum(places + 1, len(grid) - 1)
+    at = len(grid) // 4
+    while True:
+        Q = min(minimum(grid[at]), 1.0)
+        bound = Q ** ((grid[at] / grid) ** 2)
+        low = np.where(known, low, np.maximum(low, np.minimum(Q, bound)))
+        high = np.where(known, high, np.minimum(high, np.maximum(Q, bound)))
+        low[at], high[at], known[at] = Q, Q, True
+        best = int(((high[after] - low[before]) / (after - before)).argmax())
+        unknown = [place for place in (after[best], before[best]) if not known[place]]
+        if not unknown:
+            return best
+        at = max(unknown, key=lambda place: high[place] - low[place])

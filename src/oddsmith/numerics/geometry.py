@@ -1,38 +1,107 @@
 """One set of rows, and the work on it that detectors share."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
-from oddsmith.numerics.arrays import Floats
+from oddsmith.numerics.arrays import Floats, Ints
+from oddsmith.numerics.cloud import Cloud, Pairs
+from oddsmith.numerics.copies import copy_groups
+from oddsmith.numerics.neighbours import Neighbours, Search
+
+Shared = TypeVar("Shared")
+
+
+class Distinct(NamedTuple):
+    """The rows without their copies, in order of first appearance: X equals points[of_row]."""
+
+    points: Floats
+    counts: Ints
+    of_row: Ints
 
 
 @dataclass
 class Watch:
     seconds: float = 0.0
+    used: set[Hashable] = field(default_factory=set)
+
+
+class _Piece(NamedTuple):
+    value: Any
+    seconds: float  # without the pieces that it needed
+    needed: set[Hashable]
 
 
 class Geometry:
+    """Finite rows `X`, whose distances and neighbours are computed once, when they are first needed.
+
+    Everything is about the distinct rows, called points, so identical rows always get identical answers.
+    """
+
     def __init__(self, X: Floats) -> None:
-        self.X = np.ascontiguousarray(X, dtype=np.float64)
+        self.X = np.require(X, np.float64, ["C", "W"])  # numba would compile anew for any other kind
+        self._pieces: dict[Hashable, _Piece] = {}
+        self._watches: list[Watch] = []
+        self._searched: set[int] = set()
 
-    @cached_property
-    def D(self) -> Floats:
-        return cdist(self.X, self.X)
+    @property
+    def distinct(self) -> Distinct:
+        return self._shared("distinct", lambda: _distinct(self.X))
 
-    @cached_property
+    @property
+    def search(self) -> Search:
+        """Finds the points nearest to new rows. It holds no n x n matrix, so a detector may keep it."""
+        return self._shared("search", lambda: Search(Cloud(self.distinct.points)))
+
+    @property
+    def pairs(self) -> Pairs:
+        return self._shared("pairs", lambda: Pairs(self.search.cloud))
+
+    @property
     def radius(self) -> float:
-        return float(np.sqrt(self.X.var(axis=0).sum())) or 1.0
+        """The root-mean-square distance of the rows from their mean, or 1 if they are all the same."""
+        return self._shared("radius", lambda: float(np.sqrt((self.X - self.X[0]).var(axis=0).sum())) or 1.0)
+
+    def neighbours(self, k: int) -> Neighbours:
+        """At least the `k` nearest points of each point, itself first, or all the points if they are fewer."""
+        k = min((wider for wider in self._searched if wider >= k), default=k)
+        self._searched.add(k)
+        return self._shared(k, lambda: self.search.nearest(self.distinct.points, k, self.pairs))
 
     @contextmanager
     def stopwatch(self) -> Iterator[Watch]:
-        watch, start = Watch(), time.perf_counter()
+        """Time a block, adding what the shared work that it found ready had cost."""
+        watch, ready, start = Watch(), set(self._pieces), time.perf_counter()
+        self._watches.append(watch)
         try:
             yield watch
         finally:
-            watch.seconds = time.perf_counter() - start
+            self._watches.pop()
+            watch.seconds = time.perf_counter() - start + self._cost(watch.used & ready)
+
+    def _shared(self, key: Hashable, compute: Callable[[], Shared]) -> Shared:
+        if key not in self._pieces:
+            with self.stopwatch() as inner:
+                value = compute()
+            self._pieces[key] = _Piece(value, inner.seconds - self._cost(inner.used), inner.used)
+        for watch in self._watches:
+            watch.used |= {key} | self._pieces[key].needed
+        return self._pieces[key].value
+
+    def _cost(self, keys: set[Hashable]) -> float:
+        return sum(self._pieces[key].seconds for key in keys)
+
+
+def _distinct(X: Floats) -> Distinct:
+    groups, rows = copy_groups(X), np.arange(len(X))
+    first = np.full(groups.max() + 1, len(X))
+    if len(first) == len(X):
+        return Distinct(X, np.ones_like(rows), rows)
+    np.minimum.at(first, groups, rows)
+    is_first = first[groups] == rows
+    of_row = (np.cumsum(is_first) - 1)[first[groups]]
+    return Distinct(X[is_first], np.bincount(of_row), of_row)

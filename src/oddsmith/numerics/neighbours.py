@@ -1,0 +1,133 @@
+"""Exact nearest neighbours, by matrix products or by a k-d tree. Both give the same bits."""
+
+import time
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from oddsmith.numerics.arrays import Floats, Ints
+from oddsmith.numerics.cloud import STORED_POINTS, Cloud, Pairs
+from oddsmith.numerics.distances import as_left, squared_norms
+from oddsmith.numerics.jit import kernel
+from oddsmith.numerics.shortlist import scan, settle_all
+from oddsmith.numerics.threads import blocks, in_threads
+
+STRIP = 128
+TREE_WIDTH = 50  # with more columns, even a trial of the tree is a waste
+
+
+class Neighbours(NamedTuple):
+    """A row for each query: its nearest points, nearest first, and the lower index first in a tie."""
+
+    point: Ints
+    distance: Floats
+
+    @classmethod
+    def blank(cls, queries: int, k: int) -> "Neighbours":
+        return cls(np.empty((queries, k), np.int32), np.full((queries, k), np.inf))
+
+    def part(self, rows: slice) -> "Neighbours":
+        return Neighbours(self.point[rows], self.distance[rows])
+
+    def kth_distance(self, counts: Ints, k: int) -> Floats:
+        """The distance to each query's k-th row, where a point stands for `counts` identical rows."""
+        return _kth_distance(self.point, self.distance, counts, k)
+
+
+class Search:
+    """Finds the `k` points of a cloud that are nearest to each query, or all of them if there are fewer."""
+
+    def __init__(self, cloud: Cloud) -> None:
+        self.cloud = cloud
+        self._verdicts: dict[int, bool] = {}
+
+    def nearest(self, queries: Floats, k: int, pairs: Pairs | None = None) -> Neighbours:
+        """Give `pairs` if the queries are the cloud's own points."""
+        found = Neighbours.blank(len(queries), min(k, len(self.cloud)))
+        if self._tree_wins(len(queries), k):
+            # Queries in the tree's own order find what they need in the cache.
+            order = self._tree.indices if pairs else np.arange(len(queries))
+
+            def fill(part: slice) -> None:
+                rows = order[part]
+                found.point[rows], found.distance[rows] = self._by_tree(queries[rows], found.point.shape[1])
+
+            in_threads(fill, blocks(len(queries), 32 * STRIP))
+        else:
+            in_threads(
+                lambda rows: self._by_products(queries, rows, found.part(rows), pairs),
+                blocks(len(queries), STRIP),
+            )
+        return found
+
+    def map(self, reduce: Callable[[Floats, Neighbours], Floats], queries: Floats, k: int) -> Floats:
+        """`reduce(some queries, their neighbours)` over all the queries, holding few lists at a time."""
+        self._tree_wins(len(queries), k)  # decided once, for the whole job
+        parts = blocks(len(queries), max(STRIP, min(2**18 // k, 32 * STRIP)))
+        return np.concatenate(in_threads(lambda at: reduce(queries[at], self.nearest(queries[at], k)), parts))
+
+    def _by_products(self, queries: Floats, rows: slice, found: Neighbours, pairs: Pairs | None) -> None:
+        cloud, Q = self.cloud, queries[rows]
+        if pairs:
+            norms = cloud.norms[rows] * cloud.scale**2
+        else:
+            framed = cloud.framed(Q)
+            left, norms = as_left(framed), squared_norms(framed).astype(np.float64)
+        for columns in blocks(len(cloud), max(STORED_POINTS, 64 * found.point.shape[1])):
+            rough = pairs.rough(rows, columns) if pairs else left @ cloud.right[columns].T
+            scan(
+                rough.view(np.int32), columns.start, norms, cloud.error, cloud.scale, Q, cloud.points, *found
+            )
+
+    def _by_tree(self, Q: Floats, k: int, spare: int = 1) -> Neighbours:
+        listed = min(k + spare, len(self.cloud))
+        distance, point = (answer.reshape(len(Q), listed) for answer in self._tree.query(Q, listed))
+        found = Neighbours.blank(len(Q), k)
+        settle_all(point, Q, self.cloud.points, *found)
+        # The tree rounds in its own way and breaks ties at will, so its list must reach clearly past the k-th.
+        unsure = distance[:, -1] <= found.distance[:, -1] * (1 + 1e-12)
+        if listed < len(self.cloud) and unsure.any():
+            found.point[unsure], found.distance[unsure] = self._by_tree(Q[unsure], k, 4 * spare + k)
+        return found
+
+    def _tree_wins(self, queries: int, k: int) -> bool:
+        """That depends on the data's intrinsic dimension, so a large job times a trial of each way."""
+        n, d = self.cloud.points.shape
+        if k in self._verdicts:
+            return self._verdicts[k]
+        if d > TREE_WIDTH or 20 * k > n:
+            return False
+        if n * max(queries, 1000) < 10**8:
+            return n > 40 * k * 2**d
+        trial = self.cloud.points[:: n // 64 + 1].copy()
+        ways = (
+            lambda: self._by_tree(trial, k),
+            lambda: self._by_products(trial, slice(None), Neighbours.blank(len(trial), k), None),
+        )
+        tree, products = (min(_seconds(way), _seconds(way)) for way in ways)  # the first call builds
+        return self._verdicts.setdefault(k, tree < products)
+
+    @cached_property
+    def _tree(self) -> KDTree:
+        return KDTree(self.cloud.points, leafsize=24, balanced_tree=False)
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+@kernel
+def _kth_distance(point: Ints, distance: Floats, counts: Ints, k: int) -> Floats:
+    kth = np.empty(len(point), np.float64)
+    for i in range(len(point)):
+        j, rows = 0, counts[point[i, 0]]
+        while rows < k:
+            j += 1
+            rows += counts[point[i, j]]
+        kth[i] = distance[i, j]
+    return kth
