@@ -1,17 +1,59 @@
-"""An ensemble of Gaussian mixtures."""
+"""The ensemble of Gaussian mixtures."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp
+from threadpoolctl import threadpool_limits
 
 from oddsmith.detectors.base import Detector
 from oddsmith.numerics.arrays import Floats
 from oddsmith.numerics.geometry import Geometry
+from oddsmith.numerics.mixtures import Mixture, Rows, fit_mixture
+from oddsmith.numerics.threads import blocks, in_threads
 
-Mixture = list[tuple[float, Floats, Floats]]
+VARIANCE_KEPT = 0.95
+SHORTFALL = 0.15  # of the best out-of-bag log-likelihood, past which a number of components is discarded
+ROWS_PER_COMPONENT = 10
+ROWS_AT_ONCE = 4096
+
+
+class Projection(NamedTuple):
+    """Onto the leading principal axes, in a `unit` that makes their mean variance 1."""
+
+    mean: Floats
+    axes: Floats
+    unit: float
+
+    def __call__(self, X: Floats) -> Floats:
+        return (X - self.mean) @ self.axes / self.unit
+
+    @property
+    def log_volume(self) -> float:
+        """Subtract this from a log density to return to the units of the data."""
+        return self.axes.shape[1] * math.log(self.unit)
+
+
+class Bagged(NamedTuple):
+    """The mixtures of one size, their mean log density at each row, and their mean at rows left out."""
+
+    mixtures: Sequence[Mixture]
+    log_density: Floats
+    out_of_bag: float
 
 
 class EGMM(Detector):
-    """Mean negative log density over bootstrapped Gaussian mixtures (thesis 5.1.2 and E.2)."""
+    """Mean negative log density in an ensemble of Gaussian mixtures (thesis 5.1.2 and E.2).
+
+    On the principal axes that hold 95% of the variance, `replicates` mixtures of each size up to `components`
+    are fitted to bootstrap samples, and the sizes that predict left-out rows well are kept. Higher is more
+    anomalous. A row that is strange only along the discarded axes is not seen.
+
+    >>> X = np.vstack([np.random.default_rng(0).normal(size=(99, 2)), [[8, 8]]])
+    >>> int(EGMM().fit(X).decision_scores_.argmax())
+    99
+    """
 
     def __init__(self, components: int = 6, replicates: int = 15, random_state: int | None = 0) -> None:
         self.components = components
@@ -19,56 +61,60 @@ class EGMM(Detector):
         self.random_state = random_state
 
     def _fit(self, geometry: Geometry) -> Floats:
-        X = geometry.X
-        n = len(X)
+        self._require_count("components")
+        self._require_count("replicates")
+        self._require_count("random_state", 0, optional=True)
+        with threadpool_limits(1):  # more threads round differently, and EM magnifies the difference
+            self.projection_ = principal_axes(geometry.X)
+            rows = Rows(self.projection_(geometry.X))
         rng = np.random.default_rng(self.random_state)
-        self.mean_ = X.mean(axis=0)
-        _, s, axes = np.linalg.svd(X - self.mean_, full_matrices=False)
-        self.axes_ = axes[: np.searchsorted(np.cumsum(s**2), 0.95 * (s**2).sum()) + 1].T
-        Z = (X - self.mean_) @ self.axes_
-        variance = Z.var(axis=0).mean() or 1.0
-        fits, held_out = [], []
-        for k in range(1, max(1, min(self.components, n // 10)) + 1):
-            bags = [rng.integers(n, size=n) for _ in range(self.replicates)]
-            fits.append([_em(Z[bag], k, variance) for bag in bags])
-            left = [
-                logsumexp(_joint(np.delete(Z, bag, axis=0), m), axis=0)
-                for bag, m in zip(bags, fits[-1], strict=True)
-            ]
-            held_out.append(np.concatenate(left).sum() / max(1, sum(map(len, left))))
-        best = max(held_out)
-        self.mixtures_ = [
-            m for fit, L in zip(fits, held_out, strict=True) if best - 0.15 * abs(best) <= L for m in fit
-        ]
-        return self._score(X)
+        sizes = range(1, max(1, min(self.components, rows.n // ROWS_PER_COMPONENT)) + 1)
+        fits = [_bag(rows, k, rng.spawn(self.replicates)) for k in sizes]
+        self.out_of_bag_ = L = np.array([fit.out_of_bag for fit in fits]) - self.projection_.log_volume
+        self.mixtures_ = [fit.mixtures for fit in fits]
+        self.kept_ = np.flatnonzero(L.max() - L <= SHORTFALL * abs(L.max()))
+        return self.projection_.log_volume - _mean([fits[size].log_density for size in self.kept_])
 
     def _score(self, X: Floats) -> Floats:
-        Z = (X - self.mean_) @ self.axes_
-        return -sum(logsumexp(_joint(Z, m), axis=0) for m in self.mixtures_) / len(self.mixtures_)
+        def log_density(block: slice) -> Floats:
+            rows = Rows(self.projection_(X[block]))
+            return _mean([_mean([m.log_density(rows) for m in self.mixtures_[size]]) for size in self.kept_])
+
+        pieces = in_threads(log_density, blocks(len(X), ROWS_AT_ONCE))
+        return self.projection_.log_volume - np.concatenate(pieces)
 
 
-def _joint(Z: Floats, mixture: Mixture) -> Floats:
-    return np.array([c - 0.5 * (((Z - mean) @ W) ** 2).sum(axis=1) for c, mean, W in mixture])
+def principal_axes(X: Floats) -> Projection:
+    """The fewest axes that hold 95% of the variance: none if all rows are identical."""
+    mean = X[0] + (X - X[0]).mean(axis=0)  # exact in a constant column
+    centred = X - mean
+    largest = max(centred.max(), -centred.min())
+    if largest == 0:
+        return Projection(mean, np.empty((X.shape[1], 0)), 1.0)
+    centred /= largest
+    if len(X) >= X.shape[1]:
+        squares, axes = np.linalg.eigh(centred.T @ centred)
+        squares, axes = squares[::-1], axes[:, ::-1]
+    else:
+        axes, singular, _ = np.linalg.svd(centred.T, full_matrices=False)
+        squares = singular**2
+    kept = np.searchsorted(squares.cumsum(), VARIANCE_KEPT * squares.sum()) + 1
+    return Projection(mean, axes[:, :kept].copy(), largest * math.sqrt(squares[:kept].mean() / len(X)))
 
 
-def _em(Z: Floats, k: int, variance: float) -> Mixture:
-    d = Z.shape[1]
-    nearest = np.argmin([((Z - mean) ** 2).sum(axis=1) for mean in Z[:k]], axis=0)
-    R, before = np.eye(k)[nearest].T, -np.inf
-    for _ in range(100):
-        mixture = []
-        for r in R[R.sum(axis=1) > 1e-6]:
-            mean = r @ Z / r.sum()
-            covariance = (r * (Z - mean).T) @ (Z - mean) / r.sum() + 1e-4 * variance * np.eye(d)
-            W = np.linalg.inv(np.linalg.cholesky(covariance)).T
-            mixture.append(
-                (np.log(r.mean()) + np.log(W.diagonal()).sum() - d / 2 * np.log(2 * np.pi), mean, W)
-            )
-        joint = _joint(Z, mixture)
-        R = np.exp(joint - joint.max(axis=0))
-        L = (np.log(R.sum(axis=0)) + joint.max(axis=0)).mean()
-        R /= R.sum(axis=0)
-        if abs(L - before) < 1e-3:
-            break
-        before = L
-    return mixture
+def _bag(rows: Rows, k: int, generators: Sequence[np.random.Generator]) -> Bagged:
+    def replicate(rng: np.random.Generator) -> tuple[Mixture, Floats, Floats]:
+        draws = rng.integers(rows.n, size=rows.n)
+        counts = np.bincount(draws, minlength=rows.n)
+        mixture = fit_mixture(rows, counts, starts=draws[:k])
+        log_density = mixture.log_density(rows)
+        return mixture, log_density, log_density[counts == 0]
+
+    mixtures, log_densities, left_out = zip(*in_threads(replicate, generators), strict=True)
+    unseen = np.concatenate(left_out)
+    return Bagged(mixtures, _mean(log_densities), unseen.sum(dtype=float) / max(1, len(unseen)))
+
+
+def _mean(terms: Sequence[Floats]) -> Floats:
+    """In float64 and in one order, however many rows there are."""
+    return sum(terms, np.zeros(len(terms[0]))) / len(terms)

@@ -1,4 +1,6 @@
-"""Isolation forest."""
+"""The isolation forest."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,11 +10,33 @@ from oddsmith.numerics.geometry import Geometry
 from oddsmith.numerics.jit import kernel
 from oddsmith.numerics.threads import blocks, in_threads
 
-LANES = 16  # rows walked down a tree in step, so that their memory reads overlap
+TREES_AT_ONCE = 25  # fixed, because trees that grow together shuffle one deck
+ROWS_AT_ONCE = 1024  # they stay in cache from tree to tree
+
+
+class Forest(NamedTuple):
+    """A row for each tree and a column for each node, the root first.
+
+    A row of data goes on to `child`, or to `child + 1` if its `feature` exceeds `threshold`.
+    A leaf is its own child, with an infinite threshold, and `path` is its path length.
+    """
+
+    feature: Ints
+    threshold: Floats
+    child: Ints
+    path: Floats
 
 
 class IForest(Detector):
-    """Isolation forest (Liu, Ting and Zhou, 2008; thesis 5.4.2), with trees grown to full isolation."""
+    """How few random splits isolate a row (Liu, Ting and Zhou, 2008; thesis 5.4.2 and E.10).
+
+    Each of `trees` trees is grown to full isolation on `subsample` rows. Scores lie in (0, 1], and higher
+    is more anomalous. Splits are parallel to the axes, so a row that only breaks a correlation is hard to see.
+
+    >>> X = np.vstack([np.random.default_rng(0).normal(size=(99, 2)), [[8, 8]]])
+    >>> int(IForest().fit(X).decision_scores_.argmax())
+    99
+    """
 
     def __init__(self, trees: int = 100, subsample: int = 2048, random_state: int | None = 0) -> None:
         self.trees = trees
@@ -20,87 +44,165 @@ class IForest(Detector):
         self.random_state = random_state
 
     def _fit(self, geometry: Geometry) -> Floats:
+        self._require_count("trees")
+        self._require_count("subsample", 2)
+        self._require_count("random_state", 0, optional=True)
         X = geometry.X
         psi = min(self.subsample, len(X))
-        c = average_path(psi)
-        rng = np.random.default_rng(self.random_state)
+        c = _average_paths(psi)
+        seeds = np.random.default_rng(self.random_state).integers(2**64, size=self.trees, dtype=np.uint64)
         shape = self.trees, 2 * psi - 1
-        self.features_, self.children_ = np.zeros(shape, np.uint32), np.zeros(shape, np.uint32)
-        self.thresholds_, self.paths_ = np.full(shape, np.inf), np.zeros(shape)
-        for t in range(self.trees):
-            rows = rng.choice(len(X), psi, replace=False)
-            _grow(
-                X,
-                rows,
-                rng.random((2 * psi, 2)),
-                c,
-                self.features_[t],
-                self.thresholds_[t],
-                self.children_[t],
-                self.paths_[t],
-            )
-        self.typical_path_ = c[psi] or 1.0
-        return self._score(X)
+        self.forest_ = Forest(*(np.zeros(shape, kind) for kind in (np.uint32, float, np.uint32, float)))
+        self.samples_ = np.empty((self.trees, psi), np.uint32)
+        self.typical_path_ = c[psi]
+
+        def grow(trees: slice) -> Floats:
+            return _grow(X, c, seeds[trees], self.samples_[trees], *(a[trees] for a in self.forest_))
+
+        # Growing a tree already finds the paths of the rows that it is grown on.
+        paths = sum(in_threads(grow, blocks(self.trees, TREES_AT_ONCE)), np.zeros(len(X)))
+        return self._finish(X, paths, self.samples_)
 
     def _score(self, X: Floats) -> Floats:
-        total = np.zeros(len(X))
+        return self._finish(X, np.zeros(len(X)), np.empty((len(self.samples_), 0), np.uint32))
+
+    def _finish(self, X: Floats, paths: Floats, known: Ints) -> Floats:
+        """Scores, given the summed `paths` of the rows that are `known` to each tree."""
         in_threads(
-            lambda b: _walk(X[b], self.features_, self.thresholds_, self.children_, self.paths_, total[b]),
-            blocks(len(X), 4096),
+            lambda rows: _walk(X[rows], rows.start, known, *self.forest_, paths[rows]),
+            blocks(len(X), ROWS_AT_ONCE),
         )
-        return 2.0 ** (-total / (self.trees * self.typical_path_))
+        return np.exp2(-paths / (len(known) * self.typical_path_))
 
 
-def average_path(largest: int) -> Floats:
+def _average_paths(largest: int) -> Floats:
+    """c(t) for t up to `largest`: the mean depth that t rows would add if they could be split."""
     t = np.arange(3, largest + 1)
-    return np.concatenate([[0, 0, 1], 2 * (np.log(t - 1) + np.euler_gamma) - 2 * (t - 1) / t])
+    c = np.concatenate([[0, 0, 1], 2 * (np.log(t - 1) + np.euler_gamma) - 2 * (t - 1) / t])
+    # Sums of multiples of 2**-30 are exact in any order, so identical rows tie exactly.
+    return np.round(c * 2**30) / 2**30
+
+
+@kernel
+def _draw(state: np.uint64) -> tuple[np.uint64, float]:
+    """SplitMix64: the next state, and a uniform number in [0, 1)."""
+    state += np.uint64(0x9E3779B97F4A7C15)
+    z = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return state, np.int64((z ^ (z >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
+
+
+@kernel
+def _deal(state: np.uint64, deck: Ints, dealt: int) -> tuple[np.uint64, np.uint32]:
+    """One step of a shuffle: the next state, and a card that is not among the first `dealt`."""
+    state, u = _draw(state)
+    pick = np.uint64(dealt + int(u * (len(deck) - dealt)))
+    deck[dealt], deck[pick] = deck[pick], deck[dealt]
+    return state, deck[dealt]
 
 
 @kernel
 def _grow(
-    X: Floats, rows: Ints, u: Floats, c: Floats, feature: Ints, threshold: Floats, child: Ints, path: Floats
-) -> None:
-    d = X.shape[1]
-    start, stop = np.zeros(len(child), np.int64), np.zeros(len(child), np.int64)
-    varying = np.zeros(d, np.int64)
-    stop[0] = len(rows)
-    node, nodes = 0, 1
-    while node < nodes:
-        a, b = start[node], stop[node]
-        m = 0
-        for j in range(d):
-            for i in range(a + 1, b):
-                if X[rows[i], j] != X[rows[a], j]:
-                    varying[m] = j
-                    m += 1
+    X: Floats,
+    c: Floats,
+    seeds: Ints,
+    samples: Ints,
+    feature: Ints,
+    threshold: Floats,
+    child: Ints,
+    path: Floats,
+) -> Floats:
+    """Grow a tree from each seed, and sum each row's path over the trees whose sample holds it.
+
+    Indices are unsigned, which spares numba's test for a negative one.
+    """
+    n, d = X.shape
+    psi = samples.shape[1]
+    total, x = np.empty(n), np.empty(psi)
+    deck, features = np.empty(n, np.uint32), np.empty(d, np.uint32)
+    span = np.empty((2 * psi, 2), np.uint32)  # a node holds rows[start:stop]
+    for i in range(n):
+        deck[i], total[i] = i, 0
+    for j in range(d):
+        features[j] = j
+    for t in range(len(seeds)):
+        state, rows = seeds[t], samples[t]
+        for i in range(psi):
+            state, rows[i] = _deal(state, deck, i)
+        span[0, 0], span[0, 1] = 0, psi
+        nodes = 1
+        for node in range(2 * psi):
+            if node == nodes:
+                break
+            start, stop = span[node, 0], span[node, 1]
+            j, low, high = np.uint32(0), 0.0, 0.0
+            # Two rows need no split: it would add 1 to every path, and so does c(2).
+            for tried in range(d if stop - start > 2 else 0):
+                state, j = _deal(state, features, tried)
+                low, high = np.inf, -np.inf
+                for i in range(start, stop):
+                    x[i] = value = X[rows[i], j]
+                    low, high = min(low, value), max(high, value)
+                if low < high:
                     break
-        if m == 0:
-            child[node] = node
-            path[node] += c[b - a]
-        else:
-            j = varying[int(u[node, 0] * m)]
-            low, high = np.inf, -np.inf
-            for i in range(a, b):
-                low, high = min(low, X[rows[i], j]), max(high, X[rows[i], j])
-            theta = low + u[node, 1] * (high - low)
-            theta = theta if theta < high else low
-            m = a
-            for i in range(a, b):
-                if X[rows[i], j] <= theta:
-                    rows[i], rows[m] = rows[m], rows[i]
-                    m += 1
-            feature[node], threshold[node], child[node] = j, theta, nodes
-            start[nodes], stop[nodes], start[nodes + 1], stop[nodes + 1] = a, m, m, b
-            path[nodes] = path[nodes + 1] = path[node] + 1
+            if low == high:
+                threshold[t, node], child[t, node] = np.inf, node
+                path[t, node] += c[stop - start]
+                for i in range(start, stop):
+                    total[rows[i]] += path[t, node]
+                continue
+            state, u = _draw(state)
+            theta = low + u * (high - low)
+            theta = theta if theta < high else low  # rounding must not leave a side empty
+            middle = np.uint64(start)
+            for i in range(start, stop):  # a partition with no branch to mispredict
+                rows[i], rows[middle] = rows[middle], rows[i]
+                middle += np.uint64(x[i] <= theta)
+            feature[t, node], threshold[t, node], child[t, node] = j, theta, nodes
+            span[nodes, 0], span[nodes, 1], span[nodes + 1, 0], span[nodes + 1, 1] = (
+                start,
+                middle,
+                middle,
+                stop,
+            )
+            path[t, nodes] = path[t, nodes + 1] = path[t, node] + 1
             nodes += 2
-        node += 1
+    return total
 
 
 @kernel
-def _walk(X: Floats, feature: Ints, threshold: Floats, child: Ints, path: Floats, total: Floats) -> None:
+def _walk(
+    X: Floats,
+    first: int,
+    known: Ints,
+    feature: Ints,
+    threshold: Floats,
+    child: Ints,
+    path: Floats,
+    total: Floats,
+) -> None:
+    """Add to `total` each row's path in the trees that do not know it. `X` starts at row number `first`."""
+    n = len(X)
+    rows, nodes, wanted = np.empty(n + 1, np.uint32), np.empty(n + 1, np.uint32), np.empty(n + 1, np.uint8)
     for t in range(len(child)):
-        for i in range(len(X)):
-            node = 0
-            while child[t, node] != node:
-                node = child[t, node] + (X[i, feature[t, node]] > threshold[t, node])
-            total[i] += path[t, node]
+        for i in range(n):
+            wanted[i], nodes[i] = 1, 0
+        for i in range(known.shape[1]):
+            wanted[min(np.uint64(known[t, i] - first), np.uint64(n))] = 0
+        count = np.uint64(0)
+        for i in range(n):
+            rows[count] = i
+            count += wanted[i]
+        # All rows descend together, so that their reads overlap; those at a leaf then drop out.
+        while count:
+            for _ in range(4):
+                for i in range(count):
+                    node = nodes[i]
+                    nodes[i] = child[t, node] + (X[rows[i], feature[t, node]] > threshold[t, node])
+            walking, count = count, np.uint64(0)
+            for i in range(walking):
+                row, node = rows[i], nodes[i]
+                arrived = child[t, node] == node
+                total[row] += path[t, node] * arrived
+                rows[count], nodes[count] = row, node
+                count += np.uint64(not arrived)

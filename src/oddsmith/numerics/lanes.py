@@ -1,0 +1,109 @@
+"""Short vectors for kernels: 16 float32 or 8 float64 that stay in registers.
+
+numba vectorises only an innermost loop, so it cannot hold a tile of sums in registers as a matrix product
+must. These values can be held: `+ - * /` work lane by lane and spread a plain number over the lanes.
+They are LLVM's portable vectors, and exist only inside kernels. After editing this file, empty the
+kernel cache: numba does not notice.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+FLOATS, DOUBLES = 16, 8  # lanes in a vector of each precision
+
+
+class Lanes(types.Type):
+    def __init__(self, dtype: types.Float) -> None:
+        self.dtype = dtype
+        super().__init__(f"Lanes({dtype})")
+
+
+@register_model(Lanes)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        single = lanes.dtype == types.float32
+        vector = ir.VectorType(ir.FloatType(), FLOATS) if single else ir.VectorType(ir.DoubleType(), DOUBLES)
+        super().__init__(manager, lanes, vector)
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    array_type, index_type = signature.args[:2]
+    array = context.make_array(array_type)(context, builder, args[0])
+    parts = zip(cgutils.unpack_tuple(builder, args[1]), index_type, strict=True)
+    index = [context.cast(builder, value, kind, types.intp) for value, kind in parts]
+    first = cgutils.get_item_pointer(context, builder, array_type, array, index)
+    return builder.bitcast(first, context.get_value_type(Lanes(array_type.dtype)).as_pointer())
+
+
+@intrinsic
+def load(_: Any, array: Any, index: Any) -> Any:
+    """The vector that starts at `array[index]`. The array is C-contiguous and the index a tuple."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, signature, args), align=4)
+
+    return Lanes(array.dtype)(array, index), emit
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
+    """Write a vector from `array[index]` onwards."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, signature, args), align=4)
+
+    return types.none(array, index, Lanes(array.dtype)), emit
+
+
+def _spread(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) -> Any:
+    if kind == lanes:
+        return value
+    vector = context.get_value_type(lanes)
+    first = builder.insert_element(
+        vector(None), context.cast(builder, value, kind, lanes.dtype), ir.IntType(32)(0)
+    )
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), vector.count)(None))
+
+
+def _binary(function: Callable[..., Any], instruction: Callable[..., Any]) -> None:
+    @type_callable(function)
+    def result_type(_: Any) -> Any:
+        return lambda a, b: next((kind for kind in (a, b) if isinstance(kind, Lanes)), None)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        operands = zip(args, signature.args, strict=True)
+        return instruction(
+            builder, *(_spread(context, builder, *each, signature.return_type) for each in operands)
+        )
+
+    for kinds in (Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes):
+        lower_builtin(function, *kinds)(emit)
+
+
+def _unary(name: str) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = args[0].type
+        full_name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
+        function = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(vector, [vector]), full_name
+        )
+        return builder.call(function, args)
+
+    return intrinsic(lambda _, vector: (vector(vector), emit))
+
+
+sqrt, rint = _unary("sqrt"), _unary("rint")
+_FUSE = ("contract",)  # a product and a sum may become one instruction
+for _function in operator.add, operator.iadd:
+    _binary(_function, lambda builder, a, b: builder.fadd(a, b, flags=_FUSE))
+for _function in operator.sub, operator.isub:
+    _binary(_function, lambda builder, a, b: builder.fsub(a, b, flags=_FUSE))
+_binary(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=_FUSE))
+_binary(operator.truediv, lambda builder, a, b: builder.fdiv(a, b))
+_binary(max, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
