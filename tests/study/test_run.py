@@ -33,7 +33,7 @@ def test_one_job_or_two_give_the_same_study(tmp_path, monkeypatch):
 
 def test_stored_recipes_give_back_the_benchmarks_that_were_scored(tmp_path):
     study = run(tmp_path, limit=8)
-    table = study.results.merge(study.benchmarks)
+    table = study.results.merge(study.benchmarks, on="benchmark")
     assert len(table) > 3
     for row, benchmark in zip(table.itertuples(), study.load(table["benchmark"]), strict=True):
         assert benchmark.X.shape == (row.rows, row.features)
@@ -120,7 +120,7 @@ def test_a_setting_fits_on_one_part_and_scores_the_other(tmp_path, setting):
         return norm(new - train.mean(axis=0))
 
     study = run(tmp_path, detectors=centred, setting=setting)
-    table = study.results.merge(study.benchmarks)
+    table = study.results.merge(study.benchmarks, on="benchmark")
     assert len(table)
     for row, benchmark in zip(table.itertuples(), study.load(table["benchmark"]), strict=True):
         train, test = split(benchmark, setting, row.seed)

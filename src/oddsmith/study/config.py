@@ -42,7 +42,7 @@ def _named(key: str) -> BeforeValidator:
     def entries(value: Any) -> list[dict[str, Any]]:
         if isinstance(value, dict):
             return [{key: thing, "name": name} for name, thing in value.items()]
-        return [thing if isinstance(thing, dict) else {key: thing} for thing in _listed(value)]
+        return [thing if isinstance(thing, dict | _Strict) else {key: thing} for thing in _listed(value)]
 
     return BeforeValidator(entries)
 
