@@ -46,7 +46,7 @@ def without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:
         column = frame.iloc[:, place].iloc[empty]
         blank = column.isna().to_numpy()
         if column.dtype.kind == "O":
-            blank = blank | [isinstance(cell, str) and not cell.strip() for cell in column.tolist()]
+            blank = blank | np.array([str(cell).isspace() for cell in column.tolist()], bool)
         if not len(empty := empty[blank]):
             return frame
     return frame.drop(frame.index[empty])

@@ -66,7 +66,6 @@ class _Cleaning:
         self.notes = list(cells.notes)
         self.dropped: dict[str, list[str]] = defaultdict(list)
         self.features: dict[str, Floats] = {}
-        self.encoded: set[str] = set()
         self._check_rows(len(self.frame))
         self.numeric = {
             str(name): read
@@ -127,10 +126,11 @@ class _Cleaning:
         if read.unreadable.any():
             row, count = int(read.unreadable.argmax()), int(read.unreadable.sum())
             cell = tidy(self.frame[name].iloc[row])[:60]
+            unit = f" in {read.unit}" if read.unit else ""
+            more = f" (one of {count:,} such cells)" if count > 1 else ""
             raise InputError(
-                f"Column {name!r} is mostly numbers{f' in {read.unit}' if read.unit else ''}, but row "
-                f"{self.frame.index[row]} holds {cell!r}{f' (one of {count:,} such cells)' if count > 1 else ''}. "
-                f"Correct it, declare it missing with --missing, or {remedy}."
+                f"Column {name!r} is mostly numbers{unit}, but row {self.frame.index[row]} holds {cell!r}"
+                f"{more}. Correct it, declare it missing with --missing, or {remedy}."
             )
         if (infinite := np.isinf(read.values)).any():
             self.notes.append(
@@ -217,8 +217,8 @@ class _Cleaning:
         codes, classes = pd.factorize(target)
         if len(classes) == 1:
             raise InputError(
-                f"The target {self.cells.target!r} has only one class, {tidy(classes[0])!r}, and a benchmark needs "
-                f"at least two. {' '.join(self.notes)}".strip()
+                f"The target {self.cells.target!r} has only one class, {tidy(classes[0])!r}, and a "
+                f"benchmark needs at least two. {' '.join(self.notes)}".strip()
             )
         leaks = Leaks(target, codes)
         if not self.cells.curated:
@@ -228,8 +228,8 @@ class _Cleaning:
             features = self._without(features, copies, "copy")
         if near := [name for name, x in features.items() if leaks.is_near_copy(x)]:
             self.notes.append(
-                f"Kept, though each alone all but settles the target (--drop it if it is the target in disguise): "
-                f"{listed(near)}."
+                "Kept columns that all but settle the target alone (--drop one that is the target in "
+                f"disguise): {listed(near)}."
             )
         return features
 

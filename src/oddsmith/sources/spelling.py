@@ -21,7 +21,8 @@ _PLAIN = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _PARTS = re.compile(
     rf"""(?P<open>[-+(]?)\ ?(?P<prefix>{CURRENCY.pattern})?\ ?(?P<sign>[-+(]?)
     (?P<digits>[0-9](?:[0-9.,'\ ]*[0-9])?\.?|[.,][0-9]+)(?P<exponent>[eE][-+]?[0-9]+)?
-    \ ?(?P<suffix>%|‰|{CURRENCY.pattern}|°[CF]?|[^\W\d_]{{1,8}}(?:/[^\W\d_]{{1,4}})?[23]?)?(?P<close>[-)]?)""",
+    \ ?(?P<suffix>%|‰|{CURRENCY.pattern}|°[CF]?|[^\W\d_]{{1,8}}(?:/[^\W\d_]{{1,4}})?[23]?)?
+    (?P<close>[-)]?)""",
     re.VERBOSE,
 )
 _SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}

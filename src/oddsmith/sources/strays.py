@@ -22,7 +22,7 @@ def stray_rows(frame: pd.DataFrame, numeric: dict[str, Numbers]) -> Mask:
     if numeric:
         stray[_wordy_rows(frame, numeric)] = True
         for row in np.flatnonzero(~stray)[: -_LAST_ROWS - 1 : -1]:
-            if _is_named_summary(frame, row) or _is_sum(numeric, row, stray):
+            if _is_named_summary(frame, numeric, row) or _is_sum(numeric, row, stray):
                 stray[row] = True
             elif len(frame) - row > 1 and not stray[row + 1]:
                 break
@@ -45,13 +45,13 @@ def _wordy_rows(frame: pd.DataFrame, numeric: dict[str, Numbers]) -> list[int]:
     return rows[repeats | remark | (numbers == 0) & ((words > 1) | (gaps > 0))].tolist()
 
 
-def _is_named_summary(frame: pd.DataFrame, row: int) -> bool:
-    """Whether a row is headed "Total" or the like, by a word that is no category of its column."""
-    return any(
-        isinstance(cell, str) and _SUMMARY.fullmatch(tidy(cell)) and (frame.iloc[:, place] == cell).sum() == 1
-        for place in range(min(frame.shape[1], 3))
-        for cell in [frame.iat[row, place]]
-    )
+def _is_named_summary(frame: pd.DataFrame, numeric: dict[str, Numbers], row: int) -> bool:
+    """Whether a row is headed "Total" or the like. Max may be a person, and "average" a category."""
+    cells = frame.iloc[row]
+    for name, cell in cells.iloc[:3].items():
+        if isinstance(cell, str) and _SUMMARY.fullmatch(tidy(cell)) and (frame[name] == cell).sum() == 1:
+            return name in numeric or "tot" in cell.lower() or bool(cells.isna().any())
+    return False
 
 
 def _is_sum(numeric: dict[str, Numbers], row: int, stray: Mask) -> bool:

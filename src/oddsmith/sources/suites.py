@@ -1,5 +1,6 @@
 """The formats of other benchmark suites: ADBench's npz, ODDS's mat, DAMI's ARFF, Emmott's and Pevny's."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -29,6 +30,8 @@ def recognise_emmott(cells: Cells) -> Cells:
         return cells
     leading = tuple(name for name in _EMMOTT if name in cells.frame)
     difficulty = "diff.score" if "diff.score" in leading else None
+    # An export puts an apostrophe before a name that a spreadsheet would take for a formula.
+    cells = replace(cells, frame=cells.frame.rename(columns=lambda name: re.sub(r"^'(?=[-+=@])", "", name)))
     return _suite(cells, "ground.truth", "anomaly", difficulty=difficulty, not_features=leading)
 
 

@@ -1,7 +1,7 @@
 """Any source in, a Table out."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import fields, replace
 from os import PathLike
 from pathlib import Path
@@ -40,8 +40,6 @@ def read_table(
     options = ReadOptions(**read_options)
     with _naming(source):
         cells = recognise_emmott(_read_cells(source, options, data_dir))
-        if _in_catalogue(source):
-            target, options = _applicable(cells, target, options)
         cells = _with_target(cells, target)
         names = list(cells.frame.columns)
         keep, drop = ([find_column(name, names) for name in given] for given in (options.keep, options.drop))
@@ -115,24 +113,6 @@ def _naming(source: Any) -> Iterator[None]:
         if isinstance(source, str | PathLike):
             raise InputError(f"{source}: {error}") from error.__cause__
         raise
-
-
-def _applicable(cells: Cells, target: Any, options: ReadOptions) -> tuple[Any, ReadOptions]:
-    """A study may mix the catalogue with a file, whose columns the catalogue's tables do not have."""
-
-    def here(*wanted: Any) -> list[str]:
-        found = []
-        for name in filter(None, wanted):
-            with suppress(InputError):
-                found.append(find_column(name, list(cells.frame.columns)))
-        return found
-
-    if isinstance(target, str) and not here(target):
-        target = None
-    difficulty = next(iter(here(options.difficulty_column)), None)
-    return target, replace(
-        options, keep=here(*options.keep), drop=here(*options.drop), difficulty_column=difficulty
-    )
 
 
 def _with_target(cells: Cells, target: Any) -> Cells:

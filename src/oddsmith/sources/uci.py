@@ -75,7 +75,11 @@ def _gas(entry: Entry, content: bytes) -> pd.DataFrame:
 
 
 def _concrete(entry: Entry, content: bytes) -> pd.DataFrame:
-    rows = CalamineWorkbook.from_filelike(BytesIO(content)).get_sheet_by_index(0).to_python()
+    rows = (
+        CalamineWorkbook.from_filelike(BytesIO(content))
+        .get_sheet_by_index(0, load_merged_cells=False)
+        .to_python()
+    )
     return pd.DataFrame(rows[1:], columns=entry.column_names, dtype=float)
 
 

@@ -1,11 +1,12 @@
 """Excel and OpenDocument workbooks."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, MergedCellsNotSupported, SheetTypeEnum, SheetVisibleEnum
 
 from oddsmith.errors import InputError, suggest
 from oddsmith.sources.cells import Cells, column_names, listed, numbered, without_empty_rows
@@ -20,6 +21,7 @@ def read_workbook(path: Path, options: ReadOptions) -> Cells:
         check_size(*(last + 1 for last in sheet.end or (0, 0)))
         rows = sheet.to_python(skip_empty_area=False)
         notes = [f"Read the sheet {name!r}."] if len(book.sheet_names) > 1 else []
+    _fill_merged(rows, sheet)
     left = (sheet.start or (0, 0))[1]
     head = [row[left:] for row in rows[: (options.header or 0) + HEAD_ROWS]]
     header = find_header([list(map(tidy, row)) for row in head], options.header)
@@ -36,10 +38,10 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[str, Any]
     if wanted is not None:
         for name in book.sheet_names:
             if tidy(name).casefold() == tidy(wanted).casefold():
-                return name, book.get_sheet_by_name(name)
+                return name, book.get_sheet_by_name(name, load_merged_cells=True)
         raise InputError(f"There is no sheet {wanted!r}. {suggest(str(wanted), book.sheet_names)}")
     sheets = {
-        about.name: book.get_sheet_by_name(about.name)
+        about.name: book.get_sheet_by_name(about.name, load_merged_cells=True)
         for about in book.sheets_metadata
         if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
     }
@@ -50,6 +52,14 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[str, Any]
         )
     name = tables[0] if tables else max(sheets, key=lambda name: sheets[name].height)
     return name, sheets[name]
+
+
+def _fill_merged(rows: list[list[Any]], sheet: Any) -> None:
+    """A cell merged downwards, as a class often is, stands for each row that it spans."""
+    with suppress(MergedCellsNotSupported):
+        for (top, column), (bottom, _) in sheet.merged_cell_ranges:
+            for row in rows[top + 1 : bottom + 1]:
+                row[column : column + 1] = rows[top][column : column + 1]
 
 
 def _holds_table(sheet: Any) -> bool:
