@@ -28,16 +28,17 @@ def advantages(scores: Scores, order: list[str], dimensions: list[Dimension]) ->
     rows = []
     for dimension, level, chosen in _slices(scores, dimensions):
         means = scores.by_unit(chosen)[order].to_numpy()
+        best, second = (order[at] for at in np.argsort(-means.mean(axis=0), kind="stable")[:2])
         for place, detector in enumerate(order):
-            own = means[:, place]
-            margins = {BEST_OTHER: margin_over_best(own, np.delete(means, place, axis=1))}
+            own, where = means[:, place], (detector, dimension, level, len(chosen))
+            margin = margin_over_best(own, np.delete(means, place, axis=1))
+            rows.append((*where, BEST_OTHER, second if detector == best else best, *map(float, margin)))
             for trivial in _TRIVIAL:
                 if trivial in order and trivial != detector:
-                    margins[trivial] = estimate(own - means[:, order.index(trivial)])
-            for opponent, margin in margins.items():
-                rows.append((detector, dimension, level, len(chosen), opponent, *map(float, margin)))
-    columns = ["detector", "dimension", "level", "benchmarks", "against", "advantage", "low", "high", "p"]
-    table = pd.DataFrame(rows, columns=columns)
+                    margin = estimate(own - means[:, order.index(trivial)])
+                    rows.append((*where, trivial, trivial, *map(float, margin)))
+    columns = ["detector", "dimension", "level", "benchmarks", "against", "opponent"]
+    table = pd.DataFrame(rows, columns=[*columns, "advantage", "low", "high", "p"])
     table["p_holm"] = table.groupby(["detector", "against"])["p"].transform(lambda p: holm(p.to_numpy()))
     table["verdict"] = verdicts(table["advantage"].to_numpy(), table["p_holm"].to_numpy())
     return table.sort_values(

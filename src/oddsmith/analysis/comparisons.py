@@ -97,7 +97,7 @@ def as_is_tables(study: Study, benchmarks: pd.DataFrame, order: list[str]) -> It
         yield Exhibit(
             f"as-is-{metric}",
             f"{metric.upper()} on the files as they are",
-            "Each file is one benchmark, with all its rows. An empty cell is a detector that failed or has "
+            "Each file is one benchmark, with all its rows. A dash is a detector that failed or has "
             "not been run.",
             means[names].rename_axis(index="file", columns=None).reset_index(allow_duplicates=True),
         )
@@ -113,7 +113,7 @@ def feasibility_tables(benchmarks: pd.DataFrame) -> Iterator[Exhibit]:
     yield Exhibit(
         "feasibility",
         "What could be built",
-        "A short benchmark meets its spec with fewer rows than were asked for; an infeasible spec gives none.",
+        "A short benchmark meets its spec, but with fewer rows than asked. An infeasible spec gives none.",
         counts.rename_axis(columns=None).reset_index(),
     )
     refused = designed[designed["status"] == "infeasible"]
@@ -123,7 +123,7 @@ def feasibility_tables(benchmarks: pd.DataFrame) -> Iterator[Exhibit]:
         yield Exhibit(
             "infeasible",
             "Why specs were infeasible",
-            "An infeasible spec is a fact about the parentset, not an error. benchmarks.csv explains each one.",
+            "An infeasible spec is a fact about the data, not an error. benchmarks.csv explains each one.",
             reasons.assign(example=example["parentset"] + ": " + example["detail"])
             .sort_values("specs", ascending=False)
             .reset_index(),

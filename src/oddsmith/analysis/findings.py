@@ -78,8 +78,8 @@ def analyze(
     models = thesis_tables(
         study, parentsets=chosen, accepted_only=accepted_only, bonferroni=bonferroni, clustered=clustered
     )
-    accepted = _accepted(models)
-    acceptance = sentences.acceptance(judges(study, bonferroni).sentence, len(accepted), accepted_only)
+    accepted, filtered = _accepted(models), accepted_only and study.config["design"] != "workshop"
+    acceptance = sentences.acceptance(judges(study, bonferroni).sentence, len(accepted), filtered)
     built = list(feasibility_tables(benchmarks))
     if board is None:
         return Findings(

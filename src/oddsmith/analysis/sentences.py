@@ -23,9 +23,9 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def listed(names: Sequence[str], most: int = 4) -> str:
+def listed(names: Sequence[str], word: str = "and", most: int = 4) -> str:
     shown = list(names) if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} others"]
-    return " and ".join([", ".join(shown[:-1]), shown[-1]]) if len(shown) > 1 else shown[0]
+    return f" {word} ".join([", ".join(shown[:-1]), shown[-1]]) if len(shown) > 1 else shown[0]
 
 
 def headline(board: Leaderboard, added: Sequence[str]) -> list[str]:
@@ -40,8 +40,8 @@ def headline(board: Leaderboard, added: Sequence[str]) -> list[str]:
         f"{opening} of {len(board.order)} detectors.",
         f"{'It' if len(first) == 1 else first[0]} has {_record(board, first[0])}.",
         _separation(board, first[0]),
-        *(standing(board, name) for name in added[:3] if name != first[0]),
         _stability(board),
+        *(standing(board, name) for name in added[:3] if name != first[0]),
         _scope(scores),
     ]
     return [sentence for sentence in sentences if sentence]
@@ -80,13 +80,12 @@ def _stability(board: Leaderboard) -> str:
     leader, places = board.order[0], places_without_each_parentset(board.scores, board.order)
     lost = places[places[leader] > 1]
     if lost.empty:
-        return f"{leader} stays first whichever parentset is left out."
+        return "It stays first whichever parentset is left out."
     heirs = list(lost.idxmin(axis=1).unique())
     if len(lost) == 1:
         return f"Without the parentset {lost.index[0]}, {heirs[0]} would lead."
-    return (
-        f"Leaving out one parentset hands the lead to {listed(heirs)} in {len(lost)} cases of {len(places)}."
-    )
+    cases = f"{len(lost)} cases of {len(places)}"
+    return f"Leaving out one parentset hands the lead to {listed(heirs, 'or')} in {cases}."
 
 
 def _scope(scores: Scores) -> str:
@@ -108,30 +107,35 @@ def _scope(scores: Scores) -> str:
 
 def strengths(advantage: pd.DataFrame, metric: str) -> list[str]:
     """What one detector's rows of the advantage table show."""
-    levels = advantage[advantage["dimension"] != OVERALL]
-    levels = levels.assign(
-        at=levels["dimension"] + " " + levels["level"].str.replace(r": (.*)", r" (\1)", regex=True)
-    )
-    sentences = []
-    for opponent, rows in levels.groupby("against", sort=False):
-        rows = rows.sort_values("advantage", ascending=False)
-        name = "the best other detector" if opponent == BEST_OTHER else opponent
-        if opponent == BEST_OTHER:
-            best, worst = (_margin(rows.iloc[at], metric) for at in (0, -1))
-            sentences.append(f"Against {name} it does best at {best}, and worst at {worst}.")
-        ahead, behind = (list(rows["at"][rows["verdict"] == word]) for word in ("ahead", "behind"))
-        clear = [
-            f"{word} {name} at {_where(at, len(rows))}"
-            for word, at in [("ahead of", ahead), ("behind", behind[::-1])]
-            if at
-        ]
-        verdict = f"It is clearly {', and '.join(clear)}." if clear else ""
-        sentences.append(verdict or f"At no level does the evidence separate it from {name}.")
+    levels = advantage[advantage["dimension"] != OVERALL].sort_values("advantage", ascending=False)
+    by_opponent: dict[str, list[dict]] = {opponent: [] for opponent in advantage["against"]}
+    for row in levels.to_dict("records"):
+        by_opponent[row["against"]].append(row)
+    if levels.empty:
+        return []
+    best, worst = (_margin(by_opponent[BEST_OTHER][at], metric) for at in (0, -1))
+    sentences, level_with = [f"It compares best at {best}, and worst at {worst}."], []
+    for opponent, rows in by_opponent.items():
+        name = "the best other" if opponent == BEST_OTHER else opponent
+        ahead, behind = ([_level(row) for row in rows if row["verdict"] == v] for v in ("ahead", "behind"))
+        sides = [("ahead of", ahead), ("behind", behind[::-1])]
+        if clear := [f"{word} {name} at {_where(at, len(rows))}" for word, at in sides if at]:
+            sentences.append(f"It is clearly {', and '.join(clear)}.")
+        else:
+            level_with.append(name)
+    if level_with:
+        sentences.append(f"At no single level does the evidence separate it from {listed(level_with, 'or')}.")
     return sentences
 
 
-def _margin(row: pd.Series, metric: str) -> str:
-    return f"{row['at']}, with " + f"{row['advantage']:+.3f} {metric.upper()}".replace("-", "−")
+def _level(row: dict) -> str:
+    code, _, words = row["level"].rpartition(": ")
+    return f"{row['dimension']} {code} ({words})" if code else f"{row['dimension']} “{words}”"
+
+
+def _margin(row: dict, metric: str) -> str:
+    side = "above" if row["advantage"] > 0 else "below"
+    return f"{_level(row)}, {abs(row['advantage']):.3f} {metric.upper()} {side} {row['opponent']}"
 
 
 def _where(levels: list[str], total: int) -> str:
@@ -151,14 +155,13 @@ def caveats(study: Study, benchmarks: pd.DataFrame, board: Leaderboard) -> list[
             "that some detector has not been run on."
         )
     if unranked := [name for name in study.detectors["detector"] if name not in board.order]:
-        notes.append(f"Not ranked, for lack of results: {listed(unranked, 8)}.")
+        notes.append(f"Not ranked, for lack of results: {listed(unranked, most=8)}.")
     failing = board.table[board.table["failures"] > 0].sort_values("failures", ascending=False)
     if len(failing):
-        counts = [
-            f"{name} on {n:,}" for name, n in zip(failing["detector"], failing["failures"], strict=True)
-        ]
+        counts = [f"{row.detector} failed on {row.failures:,}" for row in failing.itertuples()]
         notes.append(
-            f"Of {counted(len(scores), 'benchmark')}, some detectors failed: {listed(counts)}. "
+            f"Of {counted(len(scores), 'benchmark')}, {', '.join(counts[:3])}"
+            f"{f', and {len(counts) - 3} more failed on some' if len(counts) > 3 else ''}. "
             "A failure takes last place, with AUC and AP 0."
         )
     return notes

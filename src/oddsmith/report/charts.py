@@ -1,11 +1,14 @@
 """Kinds of chart, with no knowledge of studies. Each mark is labelled, so none relies on colour alone."""
 
+import math
+import textwrap
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
@@ -52,19 +55,26 @@ def _rows(labels: list[str], axis: str, top: float = 0.1, row: float = ROW) -> t
     return figure, axes
 
 
-def lines(frame: pd.DataFrame, axis: str, colours: Mapping[str, str], heavy: Sequence[str]) -> Figure:
-    """A line for each column, along the index. Those in `colours` are named; the rest are background."""
+def lines(
+    frame: pd.DataFrame,
+    axis: str,
+    colours: Mapping[str, str],
+    heavy: Sequence[str],
+    span: tuple[float, float],
+    control: bool,
+) -> Figure:
+    """A line for each column, along the index. Those in `colours` are named; the rest are background.
+
+    The y axis covers `span`. A `control` is a first row that is not on the scale, so no line joins it.
+    """
     named = [name for name in frame if name in colours]
     labels, height = short_labels(named, 20), max(2.1, 1.1 * _LINE * len(named))
-    right = inches(labels) + 0.35
-    ticks, lean = _ticks(list(frame.index), PANEL - 0.55 - right)
-    figure, axes = canvas(height, right=right, bottom=0.3 + 0.65 * inches(ticks) * lean)
+    figure, axes = _columns(list(frame.index), height, axis, right=inches(labels) + 0.35, overhang=0.15)
+    x = np.insert(np.arange(len(frame), dtype=float), int(control), np.nan)
     for name in [*frame.columns.difference(named), *named[::-1]]:
-        width = 2.2 if name in heavy else 1.1
-        axes.plot(frame[name].to_numpy(), "o-", c=colours.get(name, FAINT), lw=width, ms=width + 1.6, mew=0)
-    _label_ticks(axes, ticks, lean)
-    axes.set(xlim=(-0.25, len(frame) - 0.9), ylabel=axis)
-    _horizontal_grid(axes)
+        width, y = 2.2 if name in heavy else 1.1, np.insert(frame[name].to_numpy(), int(control), np.nan)
+        axes.plot(x, y, "o-", c=colours.get(name, FAINT), lw=width, ms=width + 2, mew=0)
+    axes.update_datalim([(0, end) for end in span])
     ends = [(len(frame) - 1, frame[name].iloc[-1]) for name in named]
     _name_at_right(axes, height, ends, labels, [colours[name] for name in named])
     return figure
@@ -79,9 +89,7 @@ def named_points(
     x, y = frame.to_numpy(float).T
     axes.scatter(x, y, c=colours, s=34, zorder=3, linewidths=0)
     axes.set(xscale="log", xlim=(x.min() / 3.2, x.max() * 3.2), xlabel=axis[0], ylabel=axis[1])
-    axes.xaxis.set_major_locator(LogLocator(numticks=6))
-    axes.xaxis.set_minor_locator(NullLocator())
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: tick(value)))
+    _log_ticks(axes.xaxis, tick)
     axes.margins(y=0.08)
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.spines["left"].set_visible(True)
@@ -104,14 +112,15 @@ def _name_at_right(
     for at, spot in zip(order, spots, strict=True):
         thread = [x[at], 1, 1.05, 1.06], [y[at], y[at], spot, spot]
         common = {"transform": axes.transAxes, "clip_on": False}
-        axes.plot(*thread, "-o", c=colours[at], lw=0.5, ms=4.5, mew=0, markevery=[3], **common)
+        axes.plot(*thread, "o", ls=(0, (1, 2)), c=colours[at], lw=0.7, ms=4.5, mew=0, markevery=[3], **common)
         axes.text(1.085, spot, labels[at], va="center_baseline", **common)
 
 
-def spreads(groups: Mapping[str, np.ndarray], asked: Mapping[str, tuple[float, float]], axis: str) -> Figure:
+def spreads(
+    groups: Mapping[str, np.ndarray], asked: Mapping[str, tuple[float, float]], axis: str, log: bool
+) -> Figure:
     """For each group its median, middle half and whole range, over a band for what was asked."""
-    ticks, lean = _ticks(list(groups), PANEL - 0.8)
-    figure, axes = canvas(1.5, left=0.65, bottom=0.3 + 0.65 * inches(ticks) * lean)
+    figure, axes = _columns(list(groups), 1.4, axis, right=0.15, overhang=0.5)
     least, low, median, high, most = np.array(
         [np.quantile(g, np.linspace(0, 1, 5)) for g in groups.values()]
     ).T
@@ -119,33 +128,51 @@ def spreads(groups: Mapping[str, np.ndarray], asked: Mapping[str, tuple[float, f
     axes.vlines(places, least, most, colors=ACCENT, linewidth=0.8, zorder=3)
     axes.vlines(places, low, high, colors=ACCENT, linewidth=4, zorder=3)
     axes.scatter(places, median, s=18, c="white", edgecolors=ACCENT, zorder=4)
-    reach = np.array([*least, *most, *(end for band in asked.values() for end in band)])
-    bottom, top = reach[np.isfinite(reach)].min(), reach[np.isfinite(reach)].max()
+    ends = np.array([*least, *most, *(end for band in asked.values() for end in band)])
+    bottom, top = ends[np.isfinite(ends)].min(), ends[np.isfinite(ends)].max()
     margin = 0.07 * (top - bottom) or 0.1
+    limits = (bottom / 1.6, top * 1.6) if log else (bottom - margin, top + margin)
     for place, label in enumerate(groups):
         if label in asked:
-            band = np.clip(asked[label], bottom - margin, top + margin)
-            axes.fill_between([place - 0.32, place + 0.32], *band, color="#f3d9a4", linewidth=2.5)
-    _label_ticks(axes, ticks, lean)
-    axes.set(xlim=(-0.5, len(groups) - 0.5), ylim=(bottom - margin, top + margin), ylabel=axis)
-    _horizontal_grid(axes)
+            band = np.clip(asked[label], *limits)
+            axes.fill_between([place - 0.3, place + 0.3], *band, color="#f3d9a4", linewidth=2)
+    if log:
+        axes.set_yscale("log")
+        _log_ticks(axes.yaxis, "{:g}".format)
+    axes.set_ylim(*limits)
     return figure
 
 
-def _ticks(labels: list[str], room: float) -> tuple[list[str], bool]:
-    """Labels for an x axis, thinned to 16, and whether they must lean to fit."""
-    step = -(-len(labels) // 16)
-    return [label * (at % step == 0) for at, label in enumerate(labels)], inches(labels) > room / len(labels)
-
-
-def _label_ticks(axes: Axes, labels: list[str], lean: bool) -> None:
-    leaning = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if lean else {}
-    axes.set_xticks(range(len(labels)), labels, **leaning)
-
-
-def _horizontal_grid(axes: Axes) -> None:
+def _columns(
+    labels: list[str], height: float, axis: str, right: float, overhang: float
+) -> tuple[Figure, Axes]:
+    """A canvas with the labels along its x axis: wrapped, and thinned out if they would still collide."""
+    room = (PANEL - 0.62 - right) / (len(labels) - 0.6 + overhang)
+    wrapped = [_wrap(label, room) for label in labels]
+    step = math.ceil(inches(line for label in wrapped for line in label) / room)
+    figure, axes = canvas(height, left=0.62, right=right, bottom=0.12 + _LINE * max(map(len, wrapped)))
+    # Line by line, since a browser with another font would not centre a text of several lines.
+    for place in range(0, len(labels), step):
+        for row, line in enumerate(wrapped[place]):
+            y = -(0.17 + row * _LINE) / height
+            axes.text(place, y, line, ha="center", color=MUTED, transform=axes.get_xaxis_transform())
+    axes.set(xlim=(-0.4, len(labels) - 1 + overhang), xticks=[], ylabel=axis)
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.grid(axis="y")
+    return figure, axes
+
+
+def _wrap(label: str, room: float) -> list[str]:
+    """A level's code ("pd1: ...") goes under its words."""
+    code, _, words = label.rpartition(": ")
+    letters = max(1, int(len(words) * room / (inches([words]) + 0.04)))
+    return [*textwrap.wrap(words, letters, break_long_words=False, break_on_hyphens=False), *code.split()]
+
+
+def _log_ticks(axis: Axis, write: Callable[[float], str]) -> None:
+    axis.set_major_locator(LogLocator(numticks=6))
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter(FuncFormatter(lambda value, _: write(value)))
 
 
 def heat_map(values: pd.DataFrame, shades: np.ndarray, write: Callable[[float], str], reach: float) -> Figure:

@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 
 from oddsmith.analysis import sentences
+from oddsmith.analysis.exhibit import Exhibit
 from oddsmith.analysis.findings import Findings
 from oddsmith.analysis.leaderboard import Leaderboard
+from oddsmith.analysis.model import METRICS
 from oddsmith.report.figures import featured, palette
 
 MAX_ROWS = 400  # a longer table is left to its CSV file
@@ -38,6 +40,7 @@ def contents(findings: Findings) -> dict[str, Any]:
         "title": study.folder.resolve().name,
         "board": board,
         "exhibits": findings.exhibits,
+        "chapters": _chapters(findings.models),
         "names": own_names(findings),
         "max_rows": MAX_ROWS,
         "colour": palette(findings),
@@ -53,6 +56,15 @@ def contents(findings: Findings) -> dict[str, Any]:
         ),
         "failures": _failures(findings),
     }
+
+
+def _chapters(exhibits: list[Exhibit]) -> dict[str, list[Exhibit]]:
+    headings = {metric.name: f"Models of {metric.label}" for metric in METRICS}
+    chapters: dict[str, list[Exhibit]] = {}
+    for exhibit in exhibits:
+        heading = headings.get(exhibit.name.rpartition("-")[2], "Benchmarks and their acceptance")
+        chapters.setdefault(heading, []).append(exhibit)
+    return chapters
 
 
 def _profiles(findings: Findings, board: Leaderboard, advantage: pd.DataFrame) -> list[Profile]:

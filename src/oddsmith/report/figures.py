@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from oddsmith.analysis.advantage import BEST_OTHER
-from oddsmith.analysis.dimensions import Dimension, dimensions
+from oddsmith.analysis.dimensions import FREE, Dimension, dimensions
 from oddsmith.analysis.findings import Findings
 from oddsmith.analysis.leaderboard import Leaderboard
+from oddsmith.analysis.model import METRICS
 from oddsmith.analysis.rankings import cliques
 from oddsmith.report import charts
 from oddsmith.report.cells import duration
@@ -16,6 +17,7 @@ from oddsmith.report.style import ACCENT, Picture, colours
 from oddsmith.sampling.specs import DIFFICULTY_RANGES
 
 NAMED_LINES = 12  # more curves than this cannot be told apart
+_BLUES = [ACCENT, "#9db9dd"]
 _MEASURES = {
     "difficulty": "mean difficulty of all rows",
     "anomaly_difficulty": "mean difficulty of anomalies",
@@ -35,11 +37,11 @@ def pictures(findings: Findings) -> Iterator[Picture]:
         yield from _standing(findings, board)
         yield from _curves(findings, board)
         yield from _heat_maps(findings, board)
+    yield from _variance(findings)
+    yield from _workshop(findings)
     yield from _achieved(findings)
     if (built := findings.tables.get("feasibility")) is not None:
-        chart = charts.bars(
-            built.set_index("parentset"), "specs", [ACCENT, "#9db9dd", "#e3b55b"], stacked=True
-        )
+        chart = charts.bars(built.set_index("parentset"), "specs", [*_BLUES, "#e3b55b"], stacked=True)
         yield Picture("feasibility", "What could be built", chart)
 
 
@@ -87,10 +89,12 @@ def _curves(findings: Findings, board: Leaderboard) -> Iterator[Picture]:
     wanted = dict.fromkeys([*heavy, *(name for name in ("tmd", "knn") if name in board.order), *board.order])
     named = {name: colour[name] for name in list(wanted)[:NAMED_LINES]}
     for dimension in findings.dimensions:
-        rows = findings.tables["curves"].loc[lambda table, name=dimension.name: table["dimension"] == name]
+        table = findings.tables["curves"]
+        rows = table[table["dimension"] == dimension.name]
         curves = rows.pivot(index="level", columns="detector", values=metric)
         curves = curves.loc[rows["level"].unique(), board.order]
-        chart = charts.lines(curves, f"mean {metric.upper()}", named, heavy)
+        span, control = (table[metric].min(), table[metric].max()), curves.index[0].endswith(("any", FREE))
+        chart = charts.lines(curves, f"mean {metric.upper()}", named, heavy, span, control)
         yield Picture(f"curve-{dimension.name}", dimension.name.capitalize(), chart)
 
 
@@ -119,6 +123,33 @@ def _short(score: float) -> str:
     return f"{score:.2f}".removeprefix("0")
 
 
+def _variance(findings: Findings) -> Iterator[Picture]:
+    shares = {
+        metric.label: 100 * table.set_index("term")["share"].drop("residual", errors="ignore")
+        for metric in METRICS
+        if (table := findings.tables.get(f"first-order-variance-{metric.name}")) is not None
+    }
+    if shares:
+        chart = charts.bars(pd.DataFrame(shares), "share of the variance, %", _BLUES, stacked=False)
+        yield Picture("variance", "What explains a result", chart)
+
+
+def _workshop(findings: Findings) -> Iterator[Picture]:
+    """The five charts of the 2013 slides."""
+    if (model := findings.tables.get("workshop-auc")) is None:
+        return
+    terms = model.join(model["term"].str.extract(r"(?s)^(?P<factor>\w+)\[(?P<level>.*)\]$"))
+    colour = palette(findings)
+    for factor, rows in terms.groupby("factor", sort=False):
+        estimate, reach = (rows.set_index("level")[column] for column in ("estimate", "half_width"))
+        frame = pd.DataFrame({"estimate": estimate, "low": estimate - reach, "high": estimate + reach})
+        if factor in ("parentset", "detector"):
+            frame = frame.sort_values("estimate", ascending=False)
+        tints = [colour[name] for name in frame.index] if factor == "detector" else None
+        chart = charts.intervals(frame, "Δ logit(AUC)", tints, mark=0)
+        yield Picture(f"workshop-{factor}", f"Δ logit(AUC) by {factor}", chart)
+
+
 def _achieved(findings: Findings) -> Iterator[Picture]:
     built = findings.benchmarks[findings.benchmarks["status"] != "infeasible"]
     workshop = findings.study.config["design"] == "workshop"
@@ -137,7 +168,7 @@ def _achieved(findings: Findings) -> Iterator[Picture]:
         if groups:
             asked = {name: band for name, rows in groups.items() if (band := _asked(rows.iloc[0], dimension))}
             values = {name: rows[dimension.measure].to_numpy(float) for name, rows in groups.items()}
-            chart = charts.spreads(values, asked, _MEASURES[dimension.measure])
+            chart = charts.spreads(values, asked, _MEASURES[dimension.measure], dimension.name == "frequency")
             yield Picture(f"achieved-{dimension.name}", dimension.name.capitalize(), chart)
 
 

@@ -42,16 +42,14 @@ def holm(p: np.ndarray) -> np.ndarray:
 def margin_over_best(own: np.ndarray, rivals: np.ndarray) -> Estimate:
     """How far the mean of `own` (units) lies above the best of the means of `rivals` (units x rivals).
 
-    The largest of many noisy means is too large, so each unit meets the rival that is best on the other
-    units. The interval and test hold whichever rival is truly best: to be ahead is to be ahead of each
-    (an intersection-union test), and to be behind is to be behind one of many (Bonferroni's correction).
+    The largest of many noisy means is too large, so the usual interval against the winner would be too
+    low. This one holds whichever rival is truly best: to be ahead is to be ahead of each (an
+    intersection-union test), and to be behind is to be behind one of many (Bonferroni's correction).
     """
     n, k = rivals.shape
     gaps = own[:, None] - rivals
-    elsewhere = rivals.sum(axis=0) - rivals if n > 1 else rivals
-    mean = gaps[np.arange(n), elsewhere.argmax(axis=1)].mean()
     each, jointly = estimate(gaps), estimate(gaps, ALPHA / k)
     ahead = np.where(each.mean > 0, each.p, 1).max()
     behind = np.where(each.mean < 0, k * each.p, 1).min()
-    p = np.minimum(ahead, behind).clip(max=1) if n > 1 else each.p[0]
-    return Estimate(mean, np.minimum(each.low.min(), mean), np.maximum(jointly.high.min(), mean), p)
+    p = np.minimum(ahead, behind) if n > 1 else each.p[0]
+    return Estimate(each.mean.min(), each.low.min(), jointly.high.min(), p)

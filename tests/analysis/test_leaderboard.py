@@ -1,0 +1,147 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+
+from benchmarks.evidence.coverage import World, simulate
+from oddsmith.analysis import rankings
+from oddsmith.analysis.leaderboard import leaderboard
+from oddsmith.errors import InputError
+from oddsmith.stats.paired import estimate, holm
+from tests.analysis.simulated import simulated_study
+
+THREE = {"tmd": 0.0, "knn": 0.4, "mine": 0.3}
+
+
+@pytest.fixture(scope="module")
+def study():
+    return simulated_study(5, 30, {**THREE, "lof": 0.2})
+
+
+def failing(study, which):
+    results = study.results.copy()
+    results.loc[which, ["status", "auc", "ap"]] = "error", np.nan, np.nan
+    return replace(study, results=results)
+
+
+def test_standings_and_tests_match_scipy_on_parentset_means(study):
+    board = leaderboard(study)
+    wide = study.results.pivot(index=["parentset", "benchmark"], columns="detector", values="auc")
+    means = wide.groupby("parentset").mean()
+    ranks = pd.DataFrame(stats.rankdata(-wide, axis=1), wide.index, wide.columns).groupby("parentset").mean()
+    assert board.order == list(ranks.mean().sort_values().index)
+    for row in board.table.itertuples():
+        low, high = stats.ttest_1samp(ranks[row.detector], 0).confidence_interval()
+        assert (row.rank_low, row.rank_high) == pytest.approx((max(low, 1), min(high, 4)))
+        assert row.mean_auc == pytest.approx(means[row.detector].mean())
+    tests = [stats.ttest_rel(means[row.detector], means[row.other]) for row in board.pairs.itertuples()]
+    assert np.allclose(board.pairs[["low", "high"]], [test.confidence_interval() for test in tests])
+    assert np.allclose(board.pairs["p_holm"], multipletests([t.pvalue for t in tests], method="holm")[1])
+
+    wins = rankings.win_rates(board.scores, board.order)
+    assert wins.at["knn", "tmd"] == pytest.approx((wide.knn > wide.tmd).groupby("parentset").mean().mean())
+    assert np.allclose((wins.sum(axis=1) - 0.5) / 3, board.table["win_rate"])
+
+
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=12))
+def test_holm_matches_its_definition_and_skips_missing(p):
+    *adjusted, missing = holm(np.array([*p, np.nan]))
+    order = np.argsort(p)
+    literal = [min(1, max((len(p) - j) * p[order[j]] for j in range(i + 1))) for i in range(len(p))]
+    assert np.allclose(np.array(adjusted)[order], literal)
+    assert np.isnan(missing)
+
+
+def test_two_units_that_agree_exactly_are_not_proof():
+    assert estimate(np.array([[0.1, 0.0], [0.1, 0.0]])).p.tolist() == [0.5, 1.0]
+
+
+def test_intervals_cover_and_equal_detectors_stay_together():
+    rates = simulate(World(12), 250)
+    for covered in (rates.rank_covered, rates.auc_covered, rates.difference_covered):
+        assert 0.93 <= covered <= 0.97
+    assert rates.margin_covered >= 0.95
+    assert max(rates.false_difference, rates.false_margin) <= 0.05
+    assert 0.04 <= rates.false_before_holm <= 0.06
+
+
+def test_the_simulation_catches_counting_benchmarks():
+    rates = simulate(World(6, pooled=True), 20)
+    assert rates.rank_covered < 0.8
+    assert rates.false_difference > 0.5
+
+
+@pytest.mark.parametrize("parentsets", [1, 4])
+def test_repeating_benchmarks_adds_no_evidence(parentsets):
+    once = simulated_study(parentsets, 12, THREE)
+
+    def repeated(frame):
+        return pd.concat(
+            [frame.assign(benchmark=frame.benchmark + f"-{i}") for i in range(20)], ignore_index=True
+        )
+
+    often = replace(once, benchmarks=repeated(once.benchmarks), results=repeated(once.results))
+    pd.testing.assert_frame_equal(leaderboard(often).pairs, leaderboard(once).pairs)
+    assert leaderboard(once).scores.unit == ("setting" if parentsets == 1 else "parentset")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_failing_never_improves_a_standing(study, seed):
+    rng, results = np.random.default_rng(seed), study.results
+    before = failing(study, (results.detector != "mine") & (rng.random(len(results)) < 0.1 * seed))
+    own = results.auc.where(results.detector == "mine")
+    after = failing(before, own <= own.quantile(rng.uniform(0.02, 0.6)))
+    old, new = (leaderboard(s).table.set_index("detector").loc["mine"] for s in (before, after))
+    assert new.failures > 0
+    assert new.place >= old.place
+    assert new.mean_rank >= old.mean_rank
+    assert new.mean_auc < old.mean_auc
+    assert new.mean_ap < old.mean_ap
+
+
+def test_a_failure_ranks_below_an_auc_of_zero(study):
+    broken = failing(study, study.results.detector == "knn")
+    broken.results.loc[broken.results.detector == "tmd", "auc"] = 0.0
+    assert leaderboard(broken).table.set_index("detector").mean_rank[["tmd", "knn"]].tolist() == [3, 4]
+
+
+def test_results_still_to_come_are_not_failures():
+    study = simulated_study(3, 40, {**THREE, "late": 1.0}, missing={"knn": 0.2, "late": 0.9})
+    board = leaderboard(study)
+    assert set(board.order) == set(THREE)
+    assert len(board.scores) == (study.results.detector == "knn").sum()
+    assert board.table.failures.sum() == 0
+
+
+def test_as_is_benchmarks_rank_only_when_alone():
+    both = simulated_study(3, 10, THREE, as_is=True)
+    assert set(leaderboard(both).scores.benchmarks.design) == {"thesis"}
+    assert len(leaderboard(simulated_study(3, 0, THREE, as_is=True)).scores) == 3
+
+
+def test_leaving_a_parentset_out_is_the_leaderboard_of_the_rest():
+    study = simulated_study(4, 10, interaction=0.5)
+    board, names = leaderboard(study), set(study.parentsets.parentset)
+    places = rankings.places_without_each_parentset(board.scores, board.order)
+    assert places.nunique().max() > 1
+    for name in names:
+        rest = leaderboard(study, parentsets=names - {name}).table
+        assert places.loc[name].to_dict() == dict(zip(rest.detector, rest.place, strict=True))
+
+
+def test_cliques_are_the_longest_runs_with_no_separated_pair():
+    pairs = pd.DataFrame([("a", "c"), ("a", "e"), ("d", "e")], columns=["detector", "other"])
+    assert rankings.cliques(pairs.assign(verdict="ahead"), list("abcde")) == [(0, 1), (1, 3)]
+
+
+def test_the_metric_decides_the_order(study):
+    results = study.results.assign(ap=1 - study.results.auc)
+    reversed_study = replace(study, results=results)
+    assert leaderboard(reversed_study, metric="ap").order == leaderboard(reversed_study).order[::-1]
+    with pytest.raises(InputError, match="Did you mean 'auc'"):
+        leaderboard(study, metric="AUC")
