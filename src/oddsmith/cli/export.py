@@ -1,0 +1,40 @@
+"""`oddsmith export`"""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Literal
+
+from oddsmith.cli.options import PLAIN
+from oddsmith.cli.terminal import say, stderr
+
+
+def export(
+    folder: Path,
+    /,
+    *,
+    out: Path,
+    format: Literal["csv", "npz", "parquet"] = "csv",
+    where: Annotated[tuple[str, ...], PLAIN] = (),
+) -> None:
+    """Write a study's benchmarks as files, with an index of their specs and measures.
+
+    Parameters
+    ----------
+    folder
+        The study.
+    out
+        The folder to write to. No file in it is ever replaced.
+    format
+        csv and parquet have the columns of Emmott's published corpus; npz has ADBench's X and y.
+    where
+        A condition on the index's columns, such as "pd>=2" or "parentset=wine,yeast". May be repeated.
+    """
+    from rich.progress import track
+
+    from oddsmith.store.export import export
+
+    bar = partial(
+        track, description="Writing", console=stderr, transient=True, disable=not stderr.is_terminal
+    )
+    index = export(folder, out, format, where, progress=bar)
+    say(f"Wrote {len(index):,} benchmark{'s' * (len(index) != 1)}, listed in {out / 'index.csv'}")
