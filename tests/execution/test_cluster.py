@@ -34,11 +34,11 @@ def test_workers_need_no_shared_files_and_get_each_parentset_once(client, local,
     def count_fetches(dask_scheduler):
         get = dask_scheduler.handlers["publish_get"]
 
-        def counted(name=None, **others):
+        def counted(names):
             file.unlink(missing_ok=True)  # before any worker could read it
             with log.open("a") as lines:
-                print(name, file=lines)
-            return get(name=name, **others)
+                print(*names, file=lines)
+            return get(names=names)
 
         dask_scheduler.handlers["publish_get"] = counted
 

@@ -39,7 +39,7 @@ def _listed(value: Any) -> Any:
 def _named(key: str) -> BeforeValidator:
     """Accepts one thing, a list or a {name: thing} dict, where each thing may be a table of its options."""
 
-    def entries(value: Any) -> list[dict[str, Any]]:
+    def entries(value: Any) -> list[Any]:
         if isinstance(value, dict):
             return [{key: thing, "name": name} for name, thing in value.items()]
         return [thing if isinstance(thing, dict | _Strict) else {key: thing} for thing in _listed(value)]
@@ -203,9 +203,8 @@ def _validated(values: dict[str, Any], place: str = "") -> Config:
     if error["type"] == "value_error":
         raise InputError(f"{place}{error['ctx']['error']}")
     if error["type"] == "extra_forbidden":
-        known = {"sources": Source, "detectors": DetectorChoice}.get(
-            str(error["loc"][0]), Config
-        ).model_fields
+        models: dict[Any, type[BaseModel]] = {"sources": Source, "detectors": DetectorChoice}
+        known = models.get(error["loc"][0], Config).model_fields
         near = suggest(str(error["loc"][-1]), [*known, *vars(ReadOptions())])
         raise InputError(f"{place}There is no option {key!r}. {near}")
     raise InputError(f"{place}{key} cannot be {error['input']!r:.60}. {error['msg']}.")

@@ -39,7 +39,8 @@ def wanted_sources(config: Config, remembered: dict[str, Any]) -> list[Source]:
 
 def read_sources(sources: list[Source], config: Config, stored: Stored) -> tuple[list[Source], list[Input]]:
     """Every source under its name in the study, and the data of those that are new to it."""
-    named, new = [], {}
+    named = []
+    new: dict[str, Input] = {}
     stems = Counter(_stem(source) for source in sources)
     for source in sources:
         if not config.sources and source.name in stored:

@@ -59,7 +59,8 @@ def _advance(options: dict[str, Any], file: str | Path | None, display: Display,
     with read_ledger(said.out) as ledger:
         before, plan = ledger.config(), make_plan(said, ledger, scoring)
     with ExitStack() as stack:
-        pool = local = stack.enter_context(LocalPool(plan.jobs))
+        local = stack.enter_context(LocalPool(plan.jobs))
+        pool: Pool = local
         if plan.config.scheduler is not None:
             from oddsmith.execution.cluster import ClusterPool
 
