@@ -91,7 +91,7 @@ def _opened(path: Path) -> Iterator[tuple[Path, str]]:
 
 def _is_damage(error: Exception) -> bool:
     readers = ("arff", "python_calamine", "_duckdb", "duckdb", "scipy")
-    common = (OSError, EOFError, ValueError, BadZipFile, lzma.LZMAError, zlib.error)
+    common = (OSError, EOFError, ValueError, LookupError, BadZipFile, lzma.LZMAError, zlib.error)
     return isinstance(error, common) or type(error).__module__.startswith(readers)
 
 

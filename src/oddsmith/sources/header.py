@@ -75,7 +75,10 @@ def _header_row(rows: Sequence[Row], first: int, profile: _Profile) -> int | Non
         if 2 * _filled(names := _uncommented(rows[place])) > profile.filled
         and (len(names) == profile.width or not _is_comment(rows[place]))
     ]
-    if _numbers_as_names(rows[first], rows[first + 1 :], profile):
+    named = any(
+        _filled(rows[place]) >= _filled(rows[first]) for place in candidates if not _is_comment(rows[place])
+    )
+    if not named and _numbers_as_names(rows[first], rows[first + 1 :], profile):
         return first
     # Of titles, group names, names and units, the names are the most varied and as many as the columns.
     return max(

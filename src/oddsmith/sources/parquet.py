@@ -24,9 +24,8 @@ def read_parquet(path: Path) -> Cells:
 def stream_parquet(path: Path, rows: int) -> Iterator[pd.DataFrame]:
     with _opened(path) as table:
         check_size(0, len(table.columns))
-        vectors = max(1, rows // duckdb.__standard_vector_size__)
-        while len(frame := table.fetch_df_chunk(vectors)):
-            yield from_frame(frame).frame
+        for start in range(0, len(table), rows):
+            yield from_frame(table.limit(rows, start).df()).frame
 
 
 @contextmanager

@@ -14,7 +14,10 @@ _NEAR_COPY = 0.98  # the correlation with the target above which a feature is na
 _ID = re.compile(
     r"(.* )?(id|ids|uuid|guid|identifier)|id( .*)?|unnamed [01]|index level \d+|row ?(number|no|num)"
 )
-_SERIAL = re.compile(r"(.* )?(index|idx|no|nr|num|number|key|code|row|serial|record)|.*(?<!pa)(?<!b)id|")
+_SERIAL = re.compile(
+    r"(.* )?(index|idx|no|nr|num|number|key|code|row|serial|record)|"  # ids only where no value repeats
+    r"(acc|case|cli|cust|emp|item|mem|ord|pat|prod|rec|row|sample|sess|subj|trans|user)\w*id|[pu]id|"
+)
 _TIME = re.compile(r"(.* )?(date|datetime|timestamp)|(created|updated) at")
 
 

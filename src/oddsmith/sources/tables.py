@@ -41,10 +41,9 @@ def read_table(
     with _naming(source):
         cells = recognise_emmott(_read_cells(source, options, data_dir))
         cells = _with_target(cells, target)
-        names = list(cells.frame.columns)
-        keep, drop = ([find_column(name, names) for name in given] for given in (options.keep, options.drop))
+        keep, drop = ([_column(name, cells) for name in given] for given in (options.keep, options.drop))
         if options.difficulty_column is not None:
-            cells = replace(cells, difficulty=find_column(options.difficulty_column, names))
+            cells = replace(cells, difficulty=_column(options.difficulty_column, cells))
         if cells.target in drop:
             raise InputError(f"{cells.target!r} is the target, so it cannot be dropped.")
         return make_table(_name(source), cells, replace(options, keep=keep, drop=drop))
@@ -115,12 +114,19 @@ def _naming(source: Any) -> Iterator[None]:
         raise
 
 
+def _column(wanted: Any, cells: Cells) -> str:
+    try:
+        return find_column(wanted, list(cells.frame.columns))
+    except InputError as error:  # how the header was found may be the cause
+        raise InputError(" ".join([str(error), *cells.notes])) from None
+
+
 def _with_target(cells: Cells, target: Any) -> Cells:
     if target is None:
         return cells
     frame = cells.frame
     if np.ndim(target) == 0:
-        name = find_column(target, list(frame.columns))
+        name = _column(target, cells)
     elif len(values := np.ravel(target)) == len(frame):
         name = "target" if "target" not in frame else column_names([*frame.columns, "given target"])[-1]
         frame = frame.assign(**{name: values})
