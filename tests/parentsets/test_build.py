@@ -86,7 +86,7 @@ def test_an_oracle_that_leaves_no_hard_rows_says_so():
 
 
 def test_an_oracle_that_learns_nothing_says_so():
-    [note] = make_parentset(table_of(*two_blobs(200, gap=0))).about["notes"]
+    [note] = make_parentset(table_of(*two_blobs(400, gap=0))).about["notes"]
     assert "no better than the class shares" in note
 
 

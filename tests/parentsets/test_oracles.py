@@ -39,6 +39,15 @@ def test_the_in_sample_oracle_matches_cholesky_newton_on_rows_with_copies(C):
     assert np.allclose(oracle.log_odds, kernel(X, X, sigma) @ a + b, atol=2e-3)
 
 
+@pytest.mark.parametrize("C", [1e2, 1e4, 1e6])
+def test_the_exact_fit_converges_where_the_classes_mix_in_a_dense_cluster(C):
+    X, y = two_blobs(300, gap=1)
+    X[::2] /= 20
+    K = kernel(X, X, 0.5)
+    a, b = cholesky_newton(K, y, C)
+    assert np.abs(expit(fit_exact(K, counts_of(y).times(C)).f) - expit(K @ a + b)).max() < 1e-3
+
+
 def test_when_most_rows_have_copies_the_bandwidth_reaches_the_nearest_different_row():
     X = np.repeat([0.0, 1, 3, 6, 10], 4)[:, None]
     assert in_sample.Sample(X, np.arange(20) % 2).sigma == 2

@@ -23,7 +23,7 @@ from oddsmith.sampling.parentset import Parentset
 
 OracleName = Literal["held-out", "in-sample", "given"]
 
-METHOD_VERSION = 1  # raise it with any change to the labels or the oracles, so that no stale entry is used
+METHOD_VERSION = 2  # raise it with any change to the labels or the oracles, so that no stale entry is used
 CACHE_FORMAT = "labels and difficulty 1"
 ORACLES: dict[str, Callable[[Floats, Ints, int], Oracle]] = {
     "held-out": held_out_oracle,
@@ -110,7 +110,7 @@ def _given_difficulty(table: Table) -> Floats:
 
 def _warnings(oracle: OracleName, y: Ints, difficulty: Floats, log_loss: float) -> list[str]:
     guessing = entr(y.mean()) + entr(1 - y.mean())
-    if oracle == "held-out" and log_loss > 0.99 * guessing:
+    if oracle == "held-out" and log_loss > 0.99 * guessing - 3 / len(y):  # tuning gains a few nats by luck
         return [
             f"The oracle predicts the labels no better than the class shares do (log-loss {log_loss:.3f} "
             f"against {guessing:.3f}), so difficulty means little here."

@@ -4,15 +4,19 @@ With f = K a + b, the optimum has a = -(slope of each row's loss) and sum(a) = 0
 bandwidth, Newton's equations are close to diagonal, so a few products with K replace a factorisation.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.blas import dsymv
+from scipy.linalg import cholesky
+from scipy.linalg.blas import dsymv, dtrmm
+from scipy.linalg.lapack import dtrtri
 
 from oddsmith.numerics.arrays import Floats
 from oddsmith.parentsets.logistic import Counts, best_step
 
-FORCING = 0.1  # the share of its squared residual that a Newton step may leave unsolved
+FORCING = 0.3  # what a Newton step may leave to gain, as a share of what it does gain
+PIVOT_SHARE = 0.08  # of the rows, at most, are factorised for the preconditioner
 
 
 class Fit(NamedTuple):
@@ -24,48 +28,76 @@ class Fit(NamedTuple):
 def fit_exact(K: Floats, counts: Counts, start: Fit | None = None, tolerance: float = 1e-8) -> Fit:
     """Minimise a'Ka / 2 + loss(f). `counts` carry C, and `K` has a unit diagonal."""
     if start is None:
-        share = counts.anomalies.sum() / (counts.anomalies.sum() + counts.nominals.sum())
-        b = float(np.log(share + 1e-12) - np.log(1 - share + 1e-12))
+        b = float(np.log(counts.anomalies.sum() / counts.nominals.sum()))
         start = Fit(np.zeros(len(K)), b, np.full(len(K), b))
     a, b, f = start
     for _ in range(100):
-        slopes, W = counts.derivatives(f)
-        da, db, Kda = _newton_step(K, W, a + slopes, a.sum())
-        rise, bend, df = a @ Kda, da @ Kda, Kda + db
-        gain = -(rise + slopes @ df)
-        t = float(best_step(counts, f, df, np.array([rise]), np.array([bend]))[0])
+        (da, db, df), gain = _newton_step(K, Fit(a, b, f), *counts.derivatives(f))
+        t = float(best_step(counts, f, df, np.array([a @ (df - db)]), np.array([da @ (df - db)]))[0])
         a, b, f = a + t * da, b + t * db, f + t * df
-        if abs(gain) <= tolerance * (a @ (f - b) / 2 + counts.loss(f)):
+        # Measured against the penalty, since copies that disagree add a loss that no fit can lower.
+        if gain <= tolerance * a @ (f - b):
             break
     return Fit(a, b, f)
 
 
-def _newton_step(K: Floats, W: Floats, r: Floats, total: float) -> tuple[Floats, float, Floats]:
-    """About the (da, db, K da) with da + W (K da + db) = -r and sum(da) = -total.
+def _newton_step(K: Floats, fit: Fit, slopes: Floats, W: Floats) -> tuple[Fit, float]:
+    """A step that about minimises the objective's quadratic model, and what the model gains by it.
 
-    Start from the answer for K = I. The correction is s z, where s = sqrt(W) and z solves a symmetric system
-    in I + s K s. M is the inverse of that system's diagonal, and db takes up the part of the residual along s.
+    The step solves da + W (K da + db) = -(a + slopes) with sum(a + da) = 0. Start from the answer for K = I.
+    The correction is s z, where s = sqrt(W) and z solves a system in I + s K s; db takes up the residual's
+    part along s. Half the squared residual bounds what is left to gain.
     """
-    s, M = np.sqrt(W), 1 / (1 + W)
-    db = (total - M @ r) / (M @ W)
-    da = -M * (r + W * db)
+    s, r = np.sqrt(W), fit.a + slopes
+    db = (fit.a.sum() - (r / (1 + W)).sum()) / (W / (1 + W)).sum()
+    da = -(r + W * db) / (1 + W)
     Kda = _product(K, da)
-    residual, goal = s * (da - Kda), FORCING * (M @ r**2)
-    direction, last_size = np.zeros_like(r), np.inf
+    residual, solve = s * (da - Kda), _preconditioner(K, s)
+    along_s, direction, last_size = solve(s), np.zeros_like(r), np.inf
     for _ in range(200):
-        shift = (M * s) @ residual / (M @ W)
+        shift = along_s @ residual / (along_s @ s)
         db, residual = db + shift, residual - shift * s
-        if (M * W) @ residual**2 <= goal:
+        df = Kda + db
+        gain = -((fit.a + da / 2) @ Kda + (slopes + W * df / 2) @ df)
+        if residual @ residual / 2 <= FORCING * max(gain, 0) + 1e-16 * W.sum():
             break
-        size = M @ residual**2
-        direction, last_size = M * residual + size / last_size * direction, size
+        guess = solve(residual)
+        size = guess @ residual
+        direction, last_size = guess + size / last_size * direction, size
         change = _product(K, s * direction)
         image = direction + s * change
         t = size / (direction @ image)
         da, Kda, residual = da + t * s * direction, Kda + t * change, residual - t * image
-    return da, float(db), Kda
+    return Fit(da, float(db), Kda + db), float(gain)
+
+
+def _preconditioner(K: Floats, s: Floats) -> Callable[[Floats], Floats]:
+    """About the inverse of I + s K s: Cholesky's steps for the heaviest rows, and a diagonal for the rest.
+
+    The heavy rows are those where the classes mix. Without this, a large C costs thousands of products.
+    """
+    count = min(int(PIVOT_SHARE * len(s)), np.count_nonzero(s > 1))
+    if not count:
+        return lambda r: r / (1 + s**2)
+    pivots = np.argsort(-s, kind="stable")[:count]
+    rows = K[pivots]
+    inverse = dtrtri(
+        cholesky(np.eye(count) + s[pivots, None] * rows[:, pivots] * s[pivots], lower=True), lower=1
+    )[0]
+    U = dtrmm(1.0, inverse * s[pivots], rows.T, side=1, lower=1, trans_a=1, overwrite_b=1).T
+    U *= s
+    rest = 1 / np.maximum(1 + s**2 - np.einsum("ij,ij->j", U, U), 1)
+    rest[pivots] = 0
+
+    def solve(r: Floats) -> Floats:
+        z = inverse @ r[pivots]
+        x = rest * (r - z @ U)
+        x[pivots] = (z - U @ x) @ inverse
+        return x
+
+    return solve
 
 
 def _product(K: Floats, v: Floats) -> Floats:
-    """K v from one triangle, which halves the time. The transpose is in BLAS's order, so nothing is copied."""
+    """K v from one triangle, which halves the time. The transpose is in BLAS's order: no copy."""
     return dsymv(1.0, K.T, v)

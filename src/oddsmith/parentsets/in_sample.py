@@ -1,4 +1,4 @@
-"""The thesis's oracle (Appendix D): exact kernel logistic regression, scored on the rows that it was fit to."""
+"""The thesis's oracle (Appendix D): exact kernel logistic regression, scored on its training rows."""
 
 from typing import NamedTuple
 
@@ -74,7 +74,7 @@ def in_sample_oracle(X: Floats, y: Ints, seed: int, C: float | None = None) -> O
 
 
 def choose_penalty(sample: Sample, rng: np.random.Generator) -> float:
-    """The C with the least cross-validated log-loss. The path stops after two rises; ties go to the smaller."""
+    """The C with the least cross-validated log-loss. The path stops after two rises; ties go low."""
     groups, y = sample.groups, sample.y
     seen = training_rows(stratified_folds(y == 1, rng))
     splits = [(Counts.of(groups, y, rows), Counts.of(groups, y, ~rows)) for rows in seen]

@@ -53,7 +53,7 @@ def label(table: Table, task: Task | None = None, anomaly: Anomaly = (), seed: i
     named = anomaly_names(anomaly)
     if not named and task in (None, table.task):
         named = table.anomaly_classes
-    task = _settle_task(table, classes, task, named)
+    task = settle_task(table, classes, task, named)
     if task == "regression":
         chosen, anomaly_classes, which = _split_values(table, classes, named)
     else:
@@ -100,7 +100,8 @@ def classes_of(table: Table) -> Classes:
     return classes
 
 
-def _settle_task(table: Table, classes: Classes, asked: Task | None, named: tuple[str, ...]) -> Task:
+def settle_task(table: Table, classes: Classes, asked: Task | None, named: tuple[str, ...]) -> Task:
+    """The task asked for if it is possible, or else the one that the source, the target or `named` implies."""
     values = classes.values
     numeric = values.dtype.kind in "iuf"
     by_class: Task = "binary" if len(values) == 2 else "multiclass"

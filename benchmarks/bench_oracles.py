@@ -1,0 +1,119 @@
+"""The two oracles against plain versions, and the cost of preparing a parentset of yearp's size."""
+
+import os
+import tempfile
+import tracemalloc
+from collections.abc import Iterator
+from functools import partial
+from unittest.mock import patch
+
+import numpy as np
+from scipy.spatial.distance import pdist
+from scipy.special import expit
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+
+from benchmarks.harness import Line, timed
+from oddsmith.numerics.copies import copy_groups
+from oddsmith.parentsets import held_out, in_sample
+from oddsmith.parentsets.build import make_parentset
+from oddsmith.parentsets.features import standardise
+from oddsmith.parentsets.labels import label
+from oddsmith.parentsets.logistic import FOLDS, Counts, stratified_folds
+from oddsmith.parentsets.table import Table
+from oddsmith.sources.tables import read_table
+from tests.parentsets.twins import cholesky_newton, kernel
+
+YEARP = (515_345, 90)
+
+
+def run() -> Iterator[Line]:
+    for name in ("concrete", "abalone", "landsat"):
+        yield from held_out_lines(name, *labelled(name))
+    for name, rows in (("concrete", 1030), ("yeast", 1484), ("magic.gamma", 2000)):
+        X, y = labelled(name)
+        kept = np.random.default_rng(0).permutation(len(X))[:rows]
+        yield in_sample_line(name, X[kept], y[kept])
+    yield from growth_lines()
+
+
+def labelled(name: str) -> tuple[np.ndarray, np.ndarray]:
+    table = read_table(name)
+    return standardise(table)[0], label(table).y
+
+
+def held_out_lines(name: str, X: np.ndarray, y: np.ndarray) -> Iterator[Line]:
+    ours, oracle = timed(lambda: held_out.held_out_oracle(X, y, 0))
+    loss, case = log_loss(y, expit(oracle.log_odds)), f"{name} {X.shape[0]:,} x {X.shape[1]}"
+    peer, peer_loss = min(
+        timed(partial(nystroem_search, X, y, solver)) for solver in ("lbfgs", "newton-cholesky")
+    )
+    # The two draw different folds and landmarks, which alone moves the loss by up to 0.01.
+    yield Line("held-out oracle", case, ours, peer, "scikit-learn", "3x", loss < peer_loss + 0.01)
+    yield Line("held-out log-loss", case, loss, peer_loss, "scikit-learn", "no worse", unit="nats")
+
+
+def nystroem_search(X: np.ndarray, y: np.ndarray, solver: str) -> float:
+    """The same widths, path of C, stopping rule and warm starts, with scikit-learn's parts."""
+    rng, groups = np.random.default_rng(0), copy_groups(X)
+    folds = stratified_folds(Counts.of(groups, y).anomalies > 0, rng)[groups]
+    scale, best = np.median(pdist(rng.permutation(X)[: held_out.LANDMARKS])), np.inf
+    for width in held_out.WIDTHS:
+        nystroem = Nystroem(gamma=0.5 / (width * scale) ** 2, n_components=held_out.LANDMARKS, random_state=0)
+        features = nystroem.fit_transform(X)
+        splits = [(features[folds != fold], y[folds != fold], folds == fold) for fold in range(FOLDS)]
+        models = [LogisticRegression(solver=solver, warm_start=True, max_iter=1000) for _ in splits]
+        last, f = np.inf, np.empty(len(X))
+        for C in held_out.PENALTIES:
+            for model, (seen, labels, unseen) in zip(models, splits, strict=True):
+                f[unseen] = model.set_params(C=C).fit(seen, labels).decision_function(features[unseen])
+            if (loss := log_loss(y, expit(f))) > last:
+                break
+            last, best = loss, min(best, loss)
+    return best
+
+
+def in_sample_line(name: str, X: np.ndarray, y: np.ndarray) -> Line:
+    ours, oracle = timed(lambda: in_sample.in_sample_oracle(X, y, 0))
+    peer, f = timed(lambda: cholesky_search(X, y, oracle.sigma))
+    agrees = bool(np.abs(expit(f) - expit(oracle.log_odds)).max() < 1e-3)
+    case = f"{name} {X.shape[0]:,} x {X.shape[1]}"
+    return Line("in-sample oracle", case, ours, peer, "Cholesky Newton", "3x", agrees)
+
+
+def cholesky_search(X: np.ndarray, y: np.ndarray, sigma: float) -> np.ndarray:
+    """The same folds, path of C, stopping rule, tolerances and warm starts, factorising at each step."""
+    K, folds = np.maximum(kernel(X, X, sigma), 1e-26), stratified_folds(y == 1, np.random.default_rng(0))
+    fits, losses, f = {}, [], np.empty(len(y))
+    for C in in_sample.PENALTIES:
+        for fold in range(FOLDS):
+            seen = folds != fold
+            fits[fold] = a, b = cholesky_newton(
+                K[np.ix_(seen, seen)], y[seen], C, fits.get(fold), in_sample.SEARCH_TOLERANCE
+            )
+            f[~seen] = K[np.ix_(~seen, seen)] @ a + b
+        losses.append(round(np.logaddexp(0, (1 - 2 * y) * f).mean(), 6))
+        if len(losses) > 2 and losses[-3] < losses[-2] < losses[-1]:
+            break
+    a, b = cholesky_newton(K, y, in_sample.PENALTIES[np.argmin(losses)], tolerance=1e-8)
+    return K @ a + b
+
+
+def growth_lines() -> Iterator[Line]:
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal(YEARP)
+    year = np.round(2000 + 4 * X[:, :8].sum(axis=1) + 6 * X[:, 8] * X[:, 9] + 10 * rng.normal(size=len(X)))
+    names = tuple(f"x{column}" for column in range(YEARP[1]))
+    seconds = []
+    with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, ODDSMITH_CACHE=cache):
+        for rows in (len(X) // 10, len(X)):
+            tracemalloc.start()
+            seconds.append(timed(partial(make_parentset, Table("years", X[:rows], names, year[:rows])))[0])
+            peak = tracemalloc.get_traced_memory()[1] + X[:rows].nbytes
+            tracemalloc.stop()
+            yield Line("prepare", f"{rows:,} x {YEARP[1]}", seconds[-1])
+    yield Line(
+        "prepare, ten times the rows", "ratio of times", seconds[1] / seconds[0], target="<= 12", unit="x"
+    )
+    yield Line("prepare, peak of arrays", f"{len(X):,} x {YEARP[1]}", peak / 1e9, target="< 3", unit="GB")
