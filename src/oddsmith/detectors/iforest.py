@@ -31,7 +31,7 @@ class IForest(Detector):
     """How few random splits isolate a row (Liu, Ting and Zhou, 2008; thesis 5.4.2 and E.10).
 
     Each of `trees` trees is grown to full isolation on `subsample` rows. Scores lie in (0, 1], and higher
-    is more anomalous. Splits are parallel to the axes, so a row that only breaks a correlation is hard to see.
+    is more anomalous. Splits are parallel to the axes, so a broken correlation is hard to see.
 
     >>> X = np.vstack([np.random.default_rng(0).normal(size=(99, 2)), [[8, 8]]])
     >>> int(IForest().fit(X).decision_scores_.argmax())

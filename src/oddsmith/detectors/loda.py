@@ -14,7 +14,6 @@ from oddsmith.numerics.threads import blocks, in_threads
 EMPTY_DENSITY = 1e-8  # the most that a new row gets in an empty bin, or outside all bins
 EVERY_COUNT_UP_TO = 1100  # n / log n passes this at just over 10,000 rows
 NUDGE = 1e-11  # of the range: a row on an edge belongs to the upper bin, whichever way rounding went
-PROJECTIONS_AT_ONCE = 4
 ROWS_AT_ONCE = 8192
 
 
@@ -120,29 +119,28 @@ def _project(columns: Floats, features: Ints, weights: Floats) -> Floats:
 def _best_count(u: Floats, candidates: Ints, n_log_n: Floats) -> int:
     """The best number of bins for sorted `u`, which spans [0, 1]."""
     n = len(u)
-    # An index of many more cells than rows: most edges fall in an empty cell, and need no search.
-    cells = 8 * n
+    # Count the rows before each of many equal cells, so that an edge's place in `u` is mostly a look-up.
+    cells, one = 8 * n, np.uint64(1)  # unsigned indices spare numba's test for a negative one
     before = np.empty(cells + 2, np.uint32)
     for cell in range(cells + 2):
         before[cell] = 0
     for i in range(n):
-        before[np.uint32(u[i] * cells) + np.uint32(1)] += 1
+        before[int(u[i] * cells) + 1] += 1
     for cell in range(cells + 1):
         before[cell + 1] += before[cell]
     best, choice = -np.inf, 1
     for D in candidates:
         value, previous, width = 0.0, np.uint64(0), 1 / D
-        step, place = (cells << 32) // D, 0
+        step = (cells << 32) // D  # cells in a bin, in fixed point
         for j in range(1, D):
-            place += step
-            cell = np.uint64(place >> 32)
-            below, above = np.uint64(before[cell]), np.uint64(before[cell + np.uint64(1)])
-            while below < above:
-                middle = (below + above) >> np.uint64(1)
-                if u[middle] < j * width:
-                    below = middle + np.uint64(1)
-                else:
-                    above = middle
+            edge, cell = j * width, np.uint64((j * step) >> 32)
+            below = np.uint64(before[cell])
+            below += np.uint64(u[below] < edge)
+            if u[below] < edge:
+                above = np.uint64(before[cell + one])
+                while below < above:
+                    middle = (below + above) >> one
+                    below, above = (middle + one, above) if u[middle] < edge else (below, middle)
             value += n_log_n[below - previous]
             previous = below
         value += n_log_n[np.uint64(n) - previous] + n * math.log(D) - (D - 1 + math.log(D) ** 2.5)
