@@ -10,7 +10,7 @@ from oddsmith.analysis.dimensions import FREE
 from oddsmith.analysis.exhibit import Noted, Unsupported
 from oddsmith.analysis.model import Formula, Metric, check_room, cluster_labels, factor, response
 from oddsmith.analysis.model_data import Cases
-from oddsmith.stats.design import Design, Factor
+from oddsmith.stats.design import Factor
 from oddsmith.stats.least_squares import least_squares
 from oddsmith.stats.reml import reml
 
@@ -43,7 +43,7 @@ class Contrasts:
         found = self.contrast(dimension)
         if not found.cell_variance:
             raise Unsupported(
-                f"The model finds no variance among the detectors at {found.low} and {found.high} beyond noise."
+                f"At {found.low} and {found.high}, the detectors and the levels differ by no more than noise."
             )
         return found.frame, (
             f"Low is {found.low} ({found.low_benchmarks:,} benchmarks) and high is {found.high} "
@@ -51,7 +51,7 @@ class Contrasts:
         )
 
     def variances(self) -> Noted:
-        self.cases.shared()
+        self.cases.shared()  # if there is nothing to model, that is the reason to give
         lines = []
         for dimension in self.cases.levels:
             with suppress(Unsupported):
@@ -86,15 +86,15 @@ class Contrasts:
         unexplained = least_squares(Formula(benchmarks, others, pairs=True).design, side).residual_squares
         if unexplained < 1e-9:
             raise Unsupported(
-                f"Not estimable: with {len(benchmarks)} benchmarks at {low} or {high}, the difference between "
-                "them cannot be told from the parentsets and the other dimensions."
+                f"Not estimable: with {len(benchmarks)} benchmarks at {low} or {high}, the difference "
+                "between them cannot be told from the parentsets and the other dimensions."
             )
 
-        fixed: Design = Formula(rows, others, pairs=True).design
+        fixed = Formula(rows, others, pairs=True).design
         detector, names = factor(rows["detector"])
         q, y = len(names), response(rows, self.metric)
         cells = Factor(detector.codes + q * rows["high"].to_numpy(), 2 * q)
-        fit, *variances = reml(fixed, cells, y, cluster_labels(rows, self.clustered))
+        fit, between, within = reml(fixed, cells, y, cluster_labels(rows, self.clustered))
         check_room(fit, rows, self.clustered)
 
         pick = np.eye(2 * q, len(fit.estimate), len(fixed.columns))
@@ -112,4 +112,4 @@ class Contrasts:
                 "change_half_width": fit.half_widths(pick[q:] - pick[:q]),
             }
         )
-        return Contrast(low, high, int((side == 0).sum()), int(side.sum()), variances[0], variances[1], frame)
+        return Contrast(low, high, int((side == 0).sum()), int(side.sum()), between, within, frame)

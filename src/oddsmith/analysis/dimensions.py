@@ -47,7 +47,7 @@ def with_levels(study: Study) -> pd.DataFrame:
     designed = study.benchmarks["design"] != "as-is"
     columns = {
         f"{name}_level": pd.Categorical.from_codes(
-            codes.where(designed).fillna(-1).to_numpy(int), list(labels), ordered=True
+            codes.where(designed).fillna(-1).to_numpy(int), pd.Index(list(labels)), ordered=True
         )
         for name, (codes, labels) in _levels(study).items()
     }

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-Noted = tuple[pd.DataFrame, str]  # a table, and what its reader should know about this study's
+Noted = tuple[pd.DataFrame, str]  # a table, and a note on it that is particular to this study
 
 
 @dataclass(frozen=True, eq=False)

@@ -74,7 +74,7 @@ def _model_rows(study: Study, seen: pd.DataFrame) -> pd.DataFrame:
         clipped=seen["auc"].isin([0, 1]),
     )
     for dimension in dimensions(study):
-        measure = seen[dimension.measure].astype(float)
+        measure = seen[dimension.measure].to_numpy(float)
         if dimension.name == "irrelevance":
             measure = np.log(measure)
         elif dimension.name != "clusteredness":
@@ -95,7 +95,7 @@ def _complete_cases(rows: pd.DataFrame) -> pd.DataFrame:
     scored = np.zeros((detector.max() + 1, benchmark.max() + 1), bool)
     scored[detector, benchmark] = True
     counts = scored.sum(axis=1)
-    compared, common = np.zeros(len(scored), bool), scored.any(axis=0)
+    compared, common = np.zeros(len(scored), bool), np.ones(scored.shape[1], bool)
     for i in np.argsort(-counts, kind="stable"):
         if 2 * (common & scored[i]).sum() >= counts.max():
             compared[i] = True

@@ -42,19 +42,19 @@ def thesis_tables(
     seen = observations(study, parentsets=chosen, bonferroni=bonferroni)
     panel = judges(study, bonferroni)
     cases = Cases(study, seen, accepted_only and design != "workshop")
-    accepted = benchmarks["benchmark"].isin(seen.loc[seen["accepted"], "benchmark"].unique())
+    accepted = seen.groupby("benchmark")["accepted"].any().reindex(benchmarks["benchmark"], fill_value=False)
     exhibits = [
         Exhibit(
             "benchmarks",
             "Benchmarks",
             f"What was asked of each benchmark and what was measured. {panel.sentence}",
-            benchmarks.assign(accepted=accepted).reset_index(drop=True),
+            benchmarks.assign(accepted=accepted.to_numpy(bool)).reset_index(drop=True),
         ),
         attempt(
             "oracle",
             "The oracle's quality (Table D.1)",
-            "How well the classifier behind point difficulty separates each parentset's classes. An in-sample "
-            "oracle is scored on the rows that it was fitted to, which flatters it.",
+            "How well the classifier behind point difficulty separates each parentset's classes. "
+            "An in-sample oracle is scored on the rows that it was fitted to, which flatters it.",
             partial(_oracle, study.parentsets, chosen),
         ),
         *acceptance_tables(study, seen, panel),
@@ -147,8 +147,8 @@ def _model_tables(
             "filter-effect",
             "What the acceptance filter changes",
             "Eq. 7.1",
-            "The model on the levels, fitted to the accepted benchmarks and to all. With few anomalies only a "
-            f"near-perfect ranking is accepted, so the filter inflates the low frequencies. {intervals}",
+            "The model on the levels, fitted to the accepted benchmarks and to all. With few anomalies only "
+            f"a near-perfect ranking is accepted, so the filter inflates the low frequencies. {intervals}",
             models.filter_effect,
         )
     yield table(
@@ -163,15 +163,15 @@ def _model_tables(
         "detector-parentset",
         "Detector × parentset coefficients",
         metric.table("Table G.2", "Table G.3"),
-        "A positive interaction means that the detector gains more on the reference detector here than on the "
-        f"reference parentset. Main effects hold where every measure is zero. {intervals}",
+        "A positive interaction means that a detector's lead over the reference detector is larger here than "
+        f"on the reference parentset. Main effects hold where every measure is zero. {intervals}",
         models.detector_parentset,
     )
     yield table(
         "detector-anova",
         "Each detector's own model",
         metric.table("Tables 7.5–7.14", "Tables G.4–G.13"),
-        "Sequential shares of the variance in one detector's results. Variances are comparable across detectors.",
+        "Sequential shares of the variance in one detector's results. Variances compare across detectors.",
         models.detector_anova,
     )
     yield table(
@@ -188,8 +188,8 @@ def _model_tables(
             f"contrast-{name}",
             f"Low against high {name}",
             metric.table(f"Table 7.{16 + place}", f"Table G.{14 + place}"),
-            f"Each detector's {label} at the two ends, other things equal, from a mixed model. The half-widths "
-            f"beside low and high are for the difference from the reference detector. {intervals}",
+            f"Each detector's {label} at the two ends, other things equal, from a mixed model. "
+            f"The half-widths at low and high are for the gap to the reference detector. {intervals}",
             partial(contrasts.table, name),
         )
     yield table(

@@ -60,17 +60,12 @@ class Design:
         products = self._products(len(y))
         cells, within = _cell_triangles([column[order] for column in (*products.values(), y)], starts)
         short = cells.reshape(-1, len(products) + 1)
-        used = np.flatnonzero(short.any(axis=1))
-        short, source = short[used], order[starts][used // len(products)]
-        X = self._spread(source, dict(zip(products, short.T[:-1], strict=True)))
-
-        size = len(self.columns) + 1
-        R = np.zeros((size, size))
-        R[-1, -1] = within
-        for block in blocks(len(short), max(4096, 2 * size)):
-            stacked = np.vstack([R, np.column_stack([X[block].toarray(), short[block, -1]])])
-            R = linalg.qr(stacked, mode="raw", check_finite=False)[1]
-        return R
+        X = self._spread(order[starts].repeat(len(products)), dict(zip(products, short.T[:-1], strict=True)))
+        A = sparse.hstack([X, sparse.csr_array(short[:, -1:])], format="csr")
+        # Only a cell's first row reaches the columns of factors alone, which are most of the columns.
+        first = np.arange(len(short)) % len(products) == 0
+        leftover = sparse.csr_array(([within], ([0], [X.shape[1]])))
+        return _reduced(sparse.vstack([A[first], _reduced(A[~first]), leftover], format="csr")).toarray()
 
     def _split(self, term: Term) -> tuple[Term, Term]:
         """The term's factors, and its numbers."""
@@ -112,3 +107,14 @@ def _cell_triangles(columns: list[Floats], starts: Ints) -> tuple[Floats, float]
             R[:, i, j] = np.add.reduceat(q * columns[j], starts)
             columns[j] -= q * np.repeat(R[:, i, j], sizes)
     return R, float(np.linalg.norm(columns[-1]))
+
+
+def _reduced(A: sparse.csr_array) -> sparse.csr_array:
+    """The square R of A's QR, a block of rows at a time and skipping the empty columns."""
+    used = np.unique(A.indices)
+    packed, R = A[:, used], np.zeros((0, len(used)))
+    for block in blocks(A.shape[0] if len(used) else 0, max(4096, 2 * len(used))):
+        R = linalg.qr(np.vstack([R, packed[block].toarray()]), mode="raw", check_finite=False)[1]
+    spread = sparse.csr_array(R)
+    spread.resize(A.shape[1], A.shape[1])
+    return sparse.csr_array((spread.data, used[spread.indices], spread.indptr), shape=spread.shape)

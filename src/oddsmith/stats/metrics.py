@@ -54,7 +54,7 @@ def log_lift(ap: ArrayLike, n: ArrayLike, m: ArrayLike) -> Floats:
 
 
 def _groups(y: ArrayLike, scores: ArrayLike) -> tuple[Ints, Ints, Ints, Ints]:
-    """For each distinct score of an anomaly: rows above it, rows at it, anomalies above it, anomalies at it."""
+    """For each distinct score of an anomaly: the rows above it and at it, then the anomalies likewise."""
     y, scores = np.asarray(y), np.asarray(scores)
     if y.ndim != 1 or y.shape != scores.shape:
         raise InputError(f"Labels have shape {y.shape} and scores {scores.shape}. Give one of each a row.")

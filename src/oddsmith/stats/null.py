@@ -5,17 +5,19 @@ the analysis together, so the same quantiles are found here by counting and by i
 """
 
 from functools import cache, lru_cache
-from math import comb
+from itertools import product
+from math import comb, log2
 
 import numpy as np
-from scipy.special import gammaln, log_ndtr, logsumexp, ndtr, ndtri
+from scipy.special import gammaln, ndtri
 
 from oddsmith.numerics.arrays import Floats, Ints
-from oddsmith.stats.metrics import expected_precisions
+from oddsmith.stats.metrics import expected_ap, expected_precisions
 
 _LISTED = 30_000  # with no more rankings than this, list them all
 _HEAD = 16  # anomalies whose ranks are drawn; those below them are summed up by three moments
 _DRAWS = 8192
+_LUCK = 4.5  # in nats: about the divergence of a normal shifted to its 0.999 quantile
 _ROUNDING = 1 + 1e-9
 
 
@@ -25,14 +27,14 @@ def critical_values(m: int, k: int, levels: tuple[float, ...]) -> Floats:
 
     A random ranking exceeds each of them, strictly, with a probability under its level.
     """
-    tails = np.array(levels)
-    return np.array([1 - _rare_inversions(min(m, k), max(m, k), tails) / (m * k), _rare_ap(m, k, tails)])
+    inversions = _rare_inversions(min(m, k), max(m, k), np.array(levels))
+    return np.array([1 - inversions / (m * k), _rare_ap(m, k, levels)])
 
 
 def _rare_inversions(m: int, k: int, levels: Floats) -> Floats:
     """The least u with P(U <= u) >= level, where U counts the misordered pairs and m <= k."""
     if m > 12 and m * k > 2000:
-        return _saddlepoint_inversions(m, k, levels)
+        return _expanded_inversions(m, k, levels)
     # The counts are the coefficients of the product of (1 - q^(k+i)) / (1 - q^i) over i = 1..m.
     size = m * k // 2 + 1
     counts = np.zeros(size + m)
@@ -44,27 +46,36 @@ def _rare_inversions(m: int, k: int, levels: Floats) -> Floats:
     return np.searchsorted(counts[:size].cumsum() * _ROUNDING, levels * float(comb(m + k, m))).astype(float)
 
 
-def _saddlepoint_inversions(m: int, k: int, levels: Floats) -> Floats:
-    """The same by Barndorff-Nielsen's r*, with Daniels's correction for a lattice."""
-    i = np.arange(1.0, m + 1)
-    half, sign = np.r_[k + i, i] / 2, np.repeat([1.0, -1.0], m)
-    z = -ndtri(levels)
-    deviation = np.sqrt(m * k * (m + k + 1) / 12)
-    t = z / deviation
-    for _ in range(4):
-        x = np.outer(t, half)
-        sinh = np.sinh(x)
-        K = np.log(sinh / x) @ sign
-        K1 = (1 / np.tanh(x) - 1 / x) @ (sign * half)
-        K2 = (1 / x**2 - 1 / sinh**2) @ (sign * half**2)
-        w = np.sqrt(2 * (t * K1 - K))
-        r = w + np.log(2 * np.sinh(t / 2) * np.sqrt(K2) / w) / w
-        step = (z - r) * w / (t * K2)
-        t = t + step
-    return np.ceil(m * k / 2 - (K1 + step * K2) - 0.5)
+def _expanded_inversions(m: int, k: int, levels: Floats) -> Floats:
+    """The same by the Cornish-Fisher expansion in U's exact cumulants, of which the odd ones are zero."""
+    i, z = np.arange(1.0, m + 1), ndtri(levels)
+    k2, k4, k6 = (((k + i) ** r - i**r).sum() / d for r, d in ((2, 12), (4, -120), (6, 252)))
+    g4, g6 = k4 / k2**2, k6 / k2**3
+    w = z + g4 * (z**3 - 3 * z) / 24 + g6 * (z**5 - 10 * z**3 + 15 * z) / 720
+    w -= g4**2 * (3 * z**5 - 24 * z**3 + 29 * z) / 384
+    return np.ceil(m * k / 2 + w * np.sqrt(k2 - 1 / 12) - 0.5)  # Sheppard's and the continuity correction
 
 
-def _rare_ap(m: int, k: int, levels: Floats) -> Floats:
+def _rare_ap(m: int, k: int, levels: tuple[float, ...]) -> Floats:
+    if min(m, k) < 32 or k > 50 * m:
+        return _ap_quantiles(m, k, levels)
+    # With this many anomalies the quantile is smooth in m and k, so thousands of sizes share a few nodes.
+    excess = np.zeros(len(levels))
+    for (a, share_a), (b, share_b) in product(_nodes(m), _nodes(k)):
+        excess += share_a * share_b * np.log(_ap_quantiles(a, b, levels) - expected_ap(a + b, a))
+    return expected_ap(m + k, m) + np.exp(excess)
+
+
+def _nodes(count: int) -> list[tuple[int, float]]:
+    """The powers of the square root of 2 on either side of a count, with their shares of it."""
+    step = int(2 * log2(count))
+    low, high = round(2 ** (step / 2)), round(2 ** ((step + 1) / 2))
+    share = log2(count / low) / log2(high / low)
+    return [(low, 1 - share), (high, share)]
+
+
+@lru_cache(maxsize=2000)
+def _ap_quantiles(m: int, k: int, levels: tuple[float, ...]) -> Floats:
     few = min(m, k) < 10 and comb(m + k, m) <= _LISTED
     sums, weights = _every_ranking(m, k) if few else _drawn_rankings(m, k)
     order = np.argsort(-sums)
@@ -83,17 +94,22 @@ def _every_ranking(m: int, k: int) -> tuple[Floats, Floats]:
 
 def _drawn_rankings(m: int, k: int) -> tuple[Floats, Floats]:
     """The same for a weighted sample in which good rankings are common."""
-    n, head = m + k, min(m, _HEAD)
+    n, head = m + k, m if m <= _HEAD + 8 else _HEAD  # a handful of anomalies are not close to normal
     log_uniform, normal, weights = _lucky_draws(head, m > head)
-    log_factorial = gammaln(np.arange(1.0, n + 2))
-    rank, sums = np.zeros(_DRAWS, int), np.zeros(_DRAWS)
+    deepest = min(k, int(-log_uniform.sum(axis=0).min() * n / (m - head + 1)) + 1)
+    log_factorial = gammaln(np.arange(k - deepest, k + 1) + 1.0)
+    log_product = gammaln(np.arange(k - deepest, k + 1) + m + 1.0) - log_factorial
+    logs = np.log(np.arange(k - deepest + m - head + 1, n + 1))
+    below, sums = np.full(_DRAWS, deepest), np.zeros(_DRAWS)  # nominals still to come, less k - deepest
     for j in range(1, head + 1):
-        # With `left` anomalies to place in the last L rows, all fall in the last l with chance
-        # C(l, left) / C(L, left). `ways` is log C(left + s, left) for s = 0..k, up to a constant.
+        # With `left` anomalies to place among s nominals, the chance that at most t nominals follow the next
+        # anomaly is (g(t) / g(s)) ** left, where g(s) is the geometric mean of s + 1, ..., s + left.
         left = m - j + 1
-        ways = log_factorial[left : left + k + 1] - log_factorial[: k + 1]
-        rank = k + j - np.searchsorted(ways, ways[k + j - 1 - rank] + log_uniform[j - 1])
+        g = np.exp(log_product / left)
+        below = _first_at_least(g, g.take(below) * np.exp(log_uniform[j - 1] / left))
+        rank = deepest + j - below
         sums += j / rank
+        log_product -= logs[head - j :][: deepest + 1]
         if j == 1:
             top = rank == 1
     if m > head:
@@ -102,6 +118,14 @@ def _drawn_rankings(m: int, k: int) -> tuple[Floats, Floats]:
     if 0 < top.sum() < _DRAWS:
         weights = weights * np.where(top, m / n / weights[top].sum(), k / n / weights[~top].sum())
     return sums, weights
+
+
+def _first_at_least(g: Floats, targets: Floats) -> Ints:
+    """`np.searchsorted(g, targets)` by one look-up, for a g that rises by at least 1 a step."""
+    origin = g[0] - 1
+    before = np.bincount((g - origin + 1.5).astype(int)).cumsum()
+    place = before.take((targets - origin + 0.5).astype(int), mode="clip")
+    return place + (g.take(place) < targets)
 
 
 def _remaining_precisions(rank: Ints, n: int, m: int, normal: Floats) -> Floats:
@@ -131,18 +155,29 @@ def _remaining_precisions(rank: Ints, n: int, m: int, normal: Floats) -> Floats:
 def _lucky_draws(head: int, rest: bool) -> tuple[Floats, Floats, Floats]:
     """One fixed sample for all sizes: a log-uniform for each gap, a normal for the rest, and weights.
 
-    A ranking is good because its first few gaps are short, or its rest lucky, or both. The sample is a
-    mixture of normals shifted in each of those directions, weighted back to the standard normal.
+    A ranking is good because its first gap is very short, or many are rather short, or its rest is lucky.
+    The sample mixes those ways, each about as rare as the quantile sought, and is weighted back.
     """
-    gaps = np.arange(head)
-    firsts = [np.r_[gaps < j, 0] / np.sqrt(j) for j in sorted({min(j, head) for j in (1, 2, 3, 5, 8, 16)})]
-    directions = list(firsts)
+    j = np.arange(1.0, head + 1)
+    ways = [(np.log((head + 1) / j), 0.0), *((j**-power, 0.0) for power in (1, 2, 4, 10))]
     if rest:
-        last = np.eye(head + 1)[-1]
-        directions += [
-            np.cos(angle) * first + np.sin(angle) * last for first in firsts[-2:] for angle in (0.5, 0.9, 1.3)
-        ]
-    shifts = np.array([np.zeros(head + 1), *(radius * d for d in directions for radius in (2.0, 3.2))])
-    z = np.random.default_rng(0).standard_normal((_DRAWS, head + 1)) + np.resize(shifts, (_DRAWS, head + 1))
-    ratio = logsumexp(z @ shifts.T - (shifts**2).sum(axis=1) / 2, axis=1, b=1 / len(shifts))
-    return np.ascontiguousarray(log_ndtr(z[:, :-1].T)), z[:, -1].copy(), np.exp(-ratio) / _DRAWS
+        ways += [(j**-0.5, 0.15), (j**-0.3, 0.4), (j**-0.2, 0.75)]  # with the rest's share of the luck
+    rates = np.array([np.ones(head), *(_gap_rates(shape, _LUCK * (1 - share)) for shape, share in ways)])
+    shifts = np.sqrt([0, *(2 * _LUCK * share for _, share in ways)])
+
+    rng, way = np.random.default_rng(0), np.arange(_DRAWS) % len(shifts)
+    uniform = np.empty((head + 1, _DRAWS))
+    for i, count in enumerate(np.bincount(way)):  # a Latin hypercube for each way
+        strata = (np.arange(count) + rng.random((head + 1, count))) / count
+        uniform[:, way == i] = rng.permuted(strata, axis=1)
+    log_uniform, normal = np.log(uniform[:-1]) / rates[way].T, ndtri(uniform[-1]) + shifts[way]
+    log_ratio = (
+        np.log(rates).sum(axis=1) + log_uniform.T @ (rates - 1).T + (normal[:, None] - shifts / 2) * shifts
+    )
+    return np.ascontiguousarray(log_uniform), normal, 1 / (np.exp(log_ratio) @ np.bincount(way))
+
+
+def _gap_rates(shape: Floats, luck: float) -> Floats:
+    """Exponential rates, 1 plus a multiple of `shape`, whose divergence from rate 1 is about `luck`."""
+    rates = 1 + np.outer(np.geomspace(0.1, 1000, 100), shape)
+    return rates[np.abs((np.log(rates) + 1 / rates - 1).sum(axis=1) - luck).argmin()]
