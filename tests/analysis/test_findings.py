@@ -7,7 +7,7 @@ from oddsmith import analyze
 from oddsmith.analysis.advantage import advantages, curves
 from oddsmith.analysis.dimensions import dimensions
 from oddsmith.analysis.leaderboard import leaderboard
-from oddsmith.analysis.sentences import headline, strengths
+from oddsmith.analysis.sentences import hardest, headline, strengths
 from tests.analysis.simulated import simulated_study
 
 EQUAL = {"tmd": 0.0, "knn": 0.0, "lof": 0.0, "mine": 0.0}
@@ -52,6 +52,7 @@ def test_curves_are_not_fooled_by_which_parentsets_reach_a_level():
     results = joined[(joined.parentset == "hard") | (joined.pd < 3)].drop(columns="pd")
     table = curves(leaderboard(replace(study, results=results)).scores, ["knn"], dimensions(study))
     assert np.allclose(table.query("dimension == 'difficulty'").auc, 0.75 - 0.02 * np.arange(5), atol=1e-3)
+    assert "from 0.75 at difficulty pd0 (any) to 0.67 at difficulty pd4" in hardest(table, "auc")
 
 
 def test_sentences_claim_what_the_evidence_allows():
@@ -75,6 +76,7 @@ def test_acceptance_does_not_move_the_leaderboard_or_follow_an_added_detector():
     assert 0 < accepted.sum() < len(findings.leaderboard.scores) / 2
     assert accepted.equals(without.tables["benchmarks"].accepted)
     assert findings.tables["leaderboard"].equals(unfiltered.tables["leaderboard"])
+    assert f"accepts {accepted.sum()} of the" in findings.headline[-1]
     assert without.caveats == ["Not ranked, for lack of results: mine."]
 
 

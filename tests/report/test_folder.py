@@ -13,6 +13,7 @@ def test_stale_files_go_and_the_users_stay(tmp_path):
     (tmp_path / "tables/mine.csv").write_bytes(b"mine")
     replace_report(tmp_path, {"report.html": b"2", "tables/c.csv": b"2"})
     assert held(tmp_path) == {"report.html": b"2", "tables/c.csv": b"2", "tables/mine.csv": b"mine"}
+    assert not (tmp_path / "figures").exists()
 
 
 def test_an_edited_or_foreign_file_is_set_aside(tmp_path):

@@ -133,6 +133,7 @@ def test_the_users_matplotlib_settings_are_neither_used_nor_changed(tmp_path):
 def test_detectors_keep_distinct_colours_and_labels():
     names = ["tmd", "knn", "lof", *(f"a_very_long_name(k={k}, and_more_after_it=True)" for k in range(16))]
     assert len(set(colours(names).values())) == len(set(short_labels(names))) == len(names)
+    assert "k=13" in short_labels(names)[16]
     assert colours(names[1:5]).items() <= colours(names).items()
 
 

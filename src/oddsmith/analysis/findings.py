@@ -94,7 +94,14 @@ def analyze(
         *as_is_tables(study, benchmarks, board.order),
         *built,
     ]
+    tables = {exhibit.name: exhibit.frame for exhibit in comparisons if exhibit.frame is not None}
     headline, caveats = sentences.headline(board, added), sentences.caveats(study, benchmarks, board)
+    if not board.scores.failed.all(axis=None):
+        if moving:
+            headline.append(sentences.hardest(tables["curves"], metric))
+        passed = int(board.scores.benchmarks["benchmark"].isin(accepted).sum())
+        chance = sentences.above_chance(tables["leaderboard"], passed, len(board.scores))
+        (headline if passed else caveats).append(chance)
     return Findings(
         study, benchmarks, moving, board, added, comparisons, models, headline, caveats, acceptance
     )

@@ -23,9 +23,14 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def listed(names: Sequence[str], word: str = "and", most: int = 4) -> str:
-    shown = list(names) if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} others"]
-    return f" {word} ".join([", ".join(shown[:-1]), shown[-1]]) if len(shown) > 1 else shown[0]
+def listed(names: Sequence[str], word: str = "and") -> str:
+    return f" {word} ".join([", ".join(names[:-1]), names[-1]]) if len(names) > 1 else names[0]
+
+
+def _some(names: Sequence[str], word: str = "and") -> str:
+    """Detectors by name if that is short, and otherwise by number."""
+    brief = len(names) == 1 or sum(len(name) + 2 for name in names) <= 44
+    return listed(names, word) if brief else f"{'one of ' * (word == 'or')}{len(names)} detectors"
 
 
 def headline(board: Leaderboard, added: Sequence[str]) -> list[str]:
@@ -35,13 +40,13 @@ def headline(board: Leaderboard, added: Sequence[str]) -> list[str]:
         return ["Every detector failed on every benchmark, so there is no ranking."]
     if len(board.order) == 1:
         return [f"{first[0]} is the only detector with results.", f"It has {_record(board, first[0])}."]
-    opening = f"{listed(first)} {'ranks first' if len(first) == 1 else 'share first place'}"
+    opening = f"{_some(first)} {'ranks first' if len(first) == 1 else 'share first place'}"
     sentences = [
         f"{opening} of {len(board.order)} detectors.",
         f"{'It' if len(first) == 1 else first[0]} has {_record(board, first[0])}.",
         _separation(board, first[0]),
         _stability(board),
-        *(standing(board, name) for name in added[:3] if name != first[0]),
+        *(standing(board, name) for name in added[:2] if name != first[0]),
         _scope(scores),
     ]
     return [sentence for sentence in sentences if sentence]
@@ -66,11 +71,14 @@ def _separation(board: Leaderboard, detector: str) -> str:
         return ""
     ahead, behind, close = (against(board.pairs, detector, v) for v in ("ahead", "behind", "not separated"))
     if not ahead and not behind:
-        return "The evidence does not separate it from any other detector."
+        scores, pairs = board.scores, len(board.pairs)
+        evidence = counted(scores.benchmarks[scores.unit].nunique(), scores.unit)
+        burden = f" and {pairs} pairs to test" if pairs > 1 else ""
+        return f"With {evidence}{burden}, the evidence does not separate it from any other detector."
     if not close and not behind:
         return "It is clearly ahead of every other detector."
-    clear = [f"{word} {listed(names)}" for word, names in [("ahead of", ahead), ("behind", behind)] if names]
-    doubt = f"; the evidence does not separate it from {listed(close)}" if close else ""
+    clear = [f"{word} {_some(names)}" for word, names in [("ahead of", ahead), ("behind", behind)] if names]
+    doubt = f"; the evidence does not separate it from {_some(close)}" if close else ""
     return f"It is clearly {', and '.join(clear)}{doubt}."
 
 
@@ -85,7 +93,7 @@ def _stability(board: Leaderboard) -> str:
     if len(lost) == 1:
         return f"Without the parentset {lost.index[0]}, {heirs[0]} would lead."
     cases = f"{len(lost)} cases of {len(places)}"
-    return f"Leaving out one parentset hands the lead to {listed(heirs, 'or')} in {cases}."
+    return f"Leaving out one parentset hands the lead to {_some(heirs, 'or')} in {cases}."
 
 
 def _scope(scores: Scores) -> str:
@@ -130,7 +138,8 @@ def strengths(advantage: pd.DataFrame, metric: str) -> list[str]:
 
 def _level(row: dict) -> str:
     code, _, words = row["level"].rpartition(": ")
-    return f"{row['dimension']} {code} ({words})" if code else f"{row['dimension']} “{words}”"
+    level = f"{code} ({words})" if code else words if words[-1].isdigit() else f"“{words}”"
+    return f"{row['dimension']} {level}"
 
 
 def _margin(row: dict, metric: str) -> str:
@@ -155,7 +164,7 @@ def caveats(study: Study, benchmarks: pd.DataFrame, board: Leaderboard) -> list[
             "that some detector has not been run on."
         )
     if unranked := [name for name in study.detectors["detector"] if name not in board.order]:
-        notes.append(f"Not ranked, for lack of results: {listed(unranked, most=8)}.")
+        notes.append(f"Not ranked, for lack of results: {listed(unranked)}.")
     failing = board.table[board.table["failures"] > 0].sort_values("failures", ascending=False)
     if len(failing):
         counts = [f"{row.detector} failed on {row.failures:,}" for row in failing.itertuples()]
@@ -165,6 +174,31 @@ def caveats(study: Study, benchmarks: pd.DataFrame, board: Leaderboard) -> list[
             "A failure takes last place, with AUC and AP 0."
         )
     return notes
+
+
+def hardest(curves: pd.DataFrame, metric: str) -> str:
+    """The dimension along which the detectors' mean score moves most."""
+    means = curves.groupby(["dimension", "level"], sort=False, as_index=False)[[metric]].mean()
+    dimension = means.groupby("dimension")[metric].agg(lambda score: score.max() - score.min()).idxmax()
+    worst, *_, best = means[means["dimension"] == dimension].sort_values(metric).to_dict("records")
+    if round(best[metric], 2) == round(worst[metric], 2):
+        return f"No dimension moves the detectors’ mean {metric.upper()}."
+    most = ", more than along any other dimension" * (means["dimension"].nunique() > 1)
+    return (
+        f"The detectors’ mean {metric.upper()} falls from {best[metric]:.2f} at {_level(best)} "
+        f"to {worst[metric]:.2f} at {_level(worst)}{most}."
+    )
+
+
+def above_chance(table: pd.DataFrame, accepted: int, total: int) -> str:
+    """How many of the ranked benchmarks are accepted, and who leads on those."""
+    if not accepted:
+        return "The thesis’s test against chance accepts no benchmark, so these scores may mean little."
+    if accepted == total:
+        return "The thesis’s test against chance accepts every benchmark."
+    first = list(table["detector"][table["place_if_accepted_only"] == 1])
+    lead = f"; on those alone, {_some(first)} {'leads' if len(first) == 1 else 'lead'}" * (len(table) > 1)
+    return f"The thesis’s test against chance accepts {accepted:,} of the {total:,} benchmarks{lead}."
 
 
 def acceptance(rule: str, accepted: int, accepted_only: bool) -> str:

@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 from oddsmith.report.style import ACCENT, FAINT, FONT_SIZE, INK, MUTED, PANEL, canvas, inches, short_labels
 
 ROW = 0.21  # inches
+_NARROWEST = 3.2  # for a plot with names beside it, its y axis included
 _LINE = 1.25 * FONT_SIZE / 72
 
 
@@ -60,15 +62,15 @@ def lines(
     axis: str,
     colours: Mapping[str, str],
     heavy: Sequence[str],
-    span: tuple[float, float],
-    control: bool,
+    span: Sequence[float] = (),
+    control: bool = False,
 ) -> Figure:
     """A line for each column, along the index. Those in `colours` are named; the rest are background.
 
     The y axis covers `span`. A `control` is a first row that is not on the scale, so no line joins it.
     """
-    named = [name for name in frame if name in colours]
-    labels, height = short_labels(named, 20), max(2.1, 1.1 * _LINE * len(named))
+    named = [name for name in frame.columns if name in colours]
+    labels, height = short_labels(named, 20), max(2.3, 1.1 * _LINE * len(named))
     figure, axes = _columns(list(frame.index), height, axis, right=inches(labels) + 0.35, overhang=0.15)
     x = np.insert(np.arange(len(frame), dtype=float), int(control), np.nan)
     for name in [*frame.columns.difference(named), *named[::-1]]:
@@ -85,7 +87,8 @@ def named_points(
 ) -> Figure:
     """A point for each row of two columns, on a logarithmic x axis. The index holds the labels."""
     labels, height = short_labels(frame.index, 20), max(2.1, 1.1 * _LINE * len(frame))
-    figure, axes = canvas(height, right=inches(labels) + 0.35)
+    right = inches(labels) + 0.35
+    figure, axes = canvas(height, max(PANEL, _NARROWEST + right), right=right)
     x, y = frame.to_numpy(float).T
     axes.scatter(x, y, c=colours, s=34, zorder=3, linewidths=0)
     axes.set(xscale="log", xlim=(x.min() / 3.2, x.max() * 3.2), xlabel=axis[0], ylabel=axis[1])
@@ -98,7 +101,11 @@ def named_points(
 
 
 def _name_at_right(
-    axes: Axes, height: float, points: list[tuple[float, float]], labels: list[str], colours: Sequence[str]
+    axes: Axes,
+    height: float,
+    points: Sequence[tuple[float, float]],
+    labels: list[str],
+    colours: Sequence[str],
 ) -> None:
     """Labels in the right margin, moved apart as little as need be, each with a thread to its point."""
     axes.autoscale_view()
@@ -111,7 +118,7 @@ def _name_at_right(
     spots = ((pushed_up + pushed_down) / 2).clip(gap / 2, 1 - gap / 2 - steps[-1]) + steps
     for at, spot in zip(order, spots, strict=True):
         thread = [x[at], 1, 1.05, 1.06], [y[at], y[at], spot, spot]
-        common = {"transform": axes.transAxes, "clip_on": False}
+        common: dict[str, Any] = {"transform": axes.transAxes, "clip_on": False}
         axes.plot(*thread, "o", ls=(0, (1, 2)), c=colours[at], lw=0.7, ms=4.5, mew=0, markevery=[3], **common)
         axes.text(1.085, spot, labels[at], va="center_baseline", **common)
 
@@ -147,17 +154,18 @@ def _columns(
     labels: list[str], height: float, axis: str, right: float, overhang: float
 ) -> tuple[Figure, Axes]:
     """A canvas with the labels along its x axis: wrapped, and thinned out if they would still collide."""
-    room = (PANEL - 0.62 - right) / (len(labels) - 0.6 + overhang)
+    width = max(PANEL, _NARROWEST + right)
+    room = (width - 0.62 - right) / (len(labels) - 0.6 + overhang)
     wrapped = [_wrap(label, room) for label in labels]
     step = math.ceil(inches(line for label in wrapped for line in label) / room)
-    figure, axes = canvas(height, left=0.62, right=right, bottom=0.12 + _LINE * max(map(len, wrapped)))
+    figure, axes = canvas(height, width, left=0.62, right=right, bottom=0.12 + _LINE * max(map(len, wrapped)))
     # Line by line, since a browser with another font would not centre a text of several lines.
     for place in range(0, len(labels), step):
         for row, line in enumerate(wrapped[place]):
             y = -(0.17 + row * _LINE) / height
             axes.text(place, y, line, ha="center", color=MUTED, transform=axes.get_xaxis_transform())
     axes.set(xlim=(-0.4, len(labels) - 1 + overhang), xticks=[], ylabel=axis)
-    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.grid(axis="y")
     return figure, axes
 
@@ -205,13 +213,15 @@ def critical_difference(ranks: pd.Series, cliques: list[tuple[int, int]], colour
     k, labels = len(ranks), short_labels(ranks.index)
     half, first_row = (k + 1) // 2, 1.1 + 0.5 * len(cliques)
     left, right = inches(labels[:half]) + 0.2, inches(labels[half:]) + 0.2
-    width = max(PANEL, left + right + 2.4)
+    width = max(PANEL, left + right + max(2.4, 0.2 * k))
     figure, axes = canvas(ROW * (first_row + half), width, left=left, right=right, top=0.45, bottom=0.02)
-    pad = 0.04 * k
+    best = math.floor(ranks.min())
+    worst = max(math.ceil(ranks.max()), best + 1)
+    pad = 0.04 * (worst - best)
     for place, (rank, label, colour) in enumerate(zip(ranks, labels, colours, strict=True)):
         on_left = place < half
         row = first_row + (place if on_left else k - 1 - place)
-        end, outward = (1 - pad, -1) if on_left else (k + pad, 1)
+        end, outward = (best - pad, -1) if on_left else (worst + pad, 1)
         path = [rank, rank, end], [0, row, row]
         axes.plot(*path, "-o", c=colour, lw=1.1, ms=4.5, mew=0, markevery=[0, 2], clip_on=False, zorder=3)
         axes.text(
@@ -220,8 +230,8 @@ def critical_difference(ranks: pd.Series, cliques: list[tuple[int, int]], colour
     for at, (start, stop) in enumerate(cliques):
         span = [ranks.iloc[start], ranks.iloc[stop]]
         axes.plot(span, [0.7 + 0.5 * at] * 2, c=INK, lw=3, solid_capstyle="round", zorder=4)
-    axes.set(xlim=(1 - pad, k + pad), ylim=(first_row + half - 0.4, 0), yticks=[], xlabel="mean rank")
-    axes.set_xticks(range(1, k + 1, -(-k // 12)))
+    axes.set(xlim=(best - pad, worst + pad), ylim=(first_row + half - 0.4, 0), yticks=[], xlabel="mean rank")
+    axes.set_xticks(range(best, worst + 1, math.ceil((worst - best) / 12)))
     axes.xaxis.set_ticks_position("top")
     axes.xaxis.set_label_position("top")
     axes.spines["top"].set_visible(True)

@@ -10,7 +10,7 @@ from oddsmith.analysis.exhibit import Exhibit
 from oddsmith.analysis.findings import Findings
 from oddsmith.analysis.leaderboard import Leaderboard
 from oddsmith.analysis.model import METRICS
-from oddsmith.report.figures import featured, palette
+from oddsmith.report.figures import NAMED_LINES, featured, palette
 
 MAX_ROWS = 400  # a longer table is left to its CSV file
 
@@ -43,6 +43,7 @@ def contents(findings: Findings) -> dict[str, Any]:
         "chapters": _chapters(findings.models),
         "names": own_names(findings),
         "max_rows": MAX_ROWS,
+        "named_lines": NAMED_LINES,
         "colour": palette(findings),
         "setting": sentences.SETTINGS[study.config["setting"]],
         "profiles": _profiles(findings, board, advantage) if board and advantage is not None else [],

@@ -19,8 +19,8 @@ from oddsmith.sampling.specs import DIFFICULTY_RANGES
 NAMED_LINES = 12  # more curves than this cannot be told apart
 _BLUES = [ACCENT, "#9db9dd"]
 _MEASURES = {
-    "difficulty": "mean difficulty of all rows",
-    "anomaly_difficulty": "mean difficulty of anomalies",
+    "difficulty": "difficulty of all rows",
+    "anomaly_difficulty": "difficulty of anomalies",
     "clusteredness": "clusteredness ν",
     "irrelevance": "irrelevance α",
     "frequency": "share of anomalies",

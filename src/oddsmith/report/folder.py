@@ -17,6 +17,8 @@ def replace_report(folder: Path, files: dict[str, bytes]) -> None:
     ours = _untouched(folder)
     for name in ours - files.keys():
         (folder / name).unlink()
+        if not any((parent := (folder / name).parent).iterdir()):
+            parent.rmdir()
     for name, content in files.items():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -6,7 +6,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import cycle
+from itertools import cycle, zip_longest
 from typing import Any, NamedTuple
 
 import matplotlib.style
@@ -66,6 +66,11 @@ class Picture(NamedTuple):
     title: str
     figure: Figure
 
+    @property
+    def wide(self) -> bool:
+        """Whether it needs the page's whole width."""
+        return self.figure.get_figwidth() > 1.3 * PANEL
+
 
 def colours(detectors: Iterable[str]) -> dict[str, str]:
     """A colour for each detector. Give them in the study's order, so that adding one recolours none."""
@@ -74,11 +79,22 @@ def colours(detectors: Iterable[str]) -> dict[str, str]:
 
 
 def short_labels(names: Iterable[str], most: int = 24) -> list[str]:
-    """Names on one line with the middle of a long one cut, numbered if the cut makes them equal."""
+    """Names on one line, with the long ones cut in such a way that no two become equal."""
     whole = ["".join(c if c.isprintable() else " " for c in name) for name in names]
-    cut = [name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}" for name in whole]
-    counts = Counter(cut)
-    return [label if counts[label] == 1 else f"{label} #{at}" for at, label in enumerate(cut, 1)]
+    labels = []
+    for name in whole:
+        # Variants of one detector differ in a parameter, so show where this one parts from its nearest kin.
+        shared = max((_shared_start(name, other) for other in whole if other != name), default=0)
+        head, tail = most // 3, most - most // 3 - 2
+        start = min(len(name) - tail, shared + 5 - tail if shared >= head else len(name))
+        cut = name[: most - 1] if start <= head else f"{name[:head]}…{name[start : start + tail]}"
+        labels.append(name if len(name) <= most else cut + "…" * (start + tail < len(name)))
+    counts = Counter(labels)
+    return [label if counts[label] == 1 else f"{label} #{at}" for at, label in enumerate(labels, 1)]
+
+
+def _shared_start(a: str, b: str) -> int:
+    return next(at for at, (x, y) in enumerate(zip_longest(a, b)) if x != y)
 
 
 def inches(labels: Iterable[str]) -> float:
