@@ -95,7 +95,7 @@ def archive(content=WAVE, member="waveform.data.Z"):
 
 @pytest.fixture
 def uci(monkeypatch):
-    """A server that gives its `answers` in turn, as (status, body, promised length), and then the last again."""
+    """A server that gives its `answers` (status, body, promised length) in turn, repeating the last."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):

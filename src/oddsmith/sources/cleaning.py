@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,11 @@ from oddsmith.errors import InputError
 from oddsmith.numerics.arrays import Floats, Mask
 from oddsmith.parentsets.table import Table
 from oddsmith.sources.cells import Cells, listed
-from oddsmith.sources.columns import FEW, Numbers, holds_dates, labels, numeric, read_numbers
+from oddsmith.sources.columns import FEW, Coded, Numbers, holds_dates, labels, numeric, read_numbers
 from oddsmith.sources.options import MAX_CATEGORIES, MIN_ROWS, ReadOptions, check_size
 from oddsmith.sources.spelling import BOOLEAN, tidy
 from oddsmith.sources.strays import stray_rows
-from oddsmith.sources.suspects import Leaks, as_identifier, is_padded, named_as_id
+from oddsmith.sources.suspects import as_identifier, find_leaks, is_padded, named_as_id
 
 _DROPPED = {
     "asked": "Left out as asked: {}.",
@@ -39,29 +40,29 @@ def make_table(name: str, cells: Cells, options: ReadOptions) -> Table:
     target = work.read_target()
     difficulty = work.read_difficulty()
     rows = work.complete_rows(target)
-    target, difficulty = (None if column is None else column[rows] for column in (target, difficulty))
-    features = {name: values[rows] for name, values in work.features.items()}
-    features = work.without_leaks(work.without_constants(features), target)
-    notes = (*work.notes, *(_DROPPED[why].format(listed(names, 40)) for why, names in work.dropped.items()))
-    if not features:
-        raise InputError(" ".join(["No column of numbers is left to be a feature.", *notes]))
+    if rows is not None:
+        work.features = {name: values[rows] for name, values in work.features.items()}
+        target = None if target is None else target.take(rows)
+        difficulty = None if difficulty is None else difficulty[rows]
+    X, names = work.without_leaks(*work.without_constants(), target)
     return Table(
         name=name,
-        X=_matrix(list(features.values())),
-        feature_names=tuple(features),
-        target=None if target is None else _whole_if_possible(target),
+        X=X,
+        feature_names=tuple(names),
+        target=None if target is None else _whole_if_possible(target.values)[target.codes],
         target_name=cells.target,
         task=cells.task,
         anomaly_classes=cells.anomaly_classes,
         difficulty=difficulty,
-        source_rows=work.places[rows],
-        notes=notes,
+        source_rows=work.places if rows is None else work.places[rows],
+        notes=work.all_notes(),
     )
 
 
 class _Cleaning:
     def __init__(self, cells: Cells, options: ReadOptions) -> None:
         self.cells, self.options, self.frame = cells, options, cells.frame
+        self.dtypes = self.frame.dtypes.to_dict()
         self.places = np.arange(len(cells.frame))
         self.notes = list(cells.notes)
         self.dropped: dict[str, list[str]] = defaultdict(list)
@@ -72,6 +73,12 @@ class _Cleaning:
             for name, column in self.frame.items()
             if name not in options.drop and (read := numeric(column, options))
         }
+
+    def all_notes(self) -> tuple[str, ...]:
+        return (
+            *self.notes,
+            *(_DROPPED[why].format(listed(names, 40)) for why, names in self.dropped.items()),
+        )
 
     def drop_stray_rows(self) -> None:
         if not self.cells.curated and (stray := stray_rows(self.frame, self.numeric)).any():
@@ -117,8 +124,7 @@ class _Cleaning:
             return "missing"
         if self.cells.curated:
             return None
-        column = self.frame[name]
-        if column.dtype.kind == "O" and is_padded(column.iloc[:1000].tolist()):
+        if self.dtypes[name].kind == "O" and is_padded(self.frame[name].iloc[:1000].tolist()):
             return "ids"
         return as_identifier(name, read.values)
 
@@ -140,20 +146,18 @@ class _Cleaning:
         return read.values
 
     def _encode(self, name: str) -> None:
-        column, _ = labels(self.frame[name], self.options)
-        categories = np.setdiff1d(column, [""])
+        (categories, codes), _ = labels(self.frame[name], self.options)
         if named_as_id(name) and name not in self.options.keep:
             self.dropped["ids"].append(name)
-        elif len(categories) > min(MAX_CATEGORIES, len(column) // 2):
+        elif len(categories) > min(MAX_CATEGORIES, len(codes) // 2):
             self.dropped["varied"].append(name)
         else:
-            check_size(len(column), len(self.features) + len(categories))
-            encoded = {f"{name}={category}": (column == category).astype(float) for category in categories}
-            self.features |= encoded
+            check_size(len(codes), len(self.features) + len(categories))
+            for code, category in enumerate(categories):
+                self.features[f"{name}={category}"] = (codes == code).astype(float)
             self.notes.append(f"Encoded {name} as {len(categories)} one-hot columns.")
 
-    def read_target(self) -> np.ndarray | None:
-        """Floats with NaN for a gap, or text with "" for one."""
+    def read_target(self) -> Coded | None:
         if (name := self.cells.target) is None:
             return None
         read = self.numeric.get(name)
@@ -161,7 +165,8 @@ class _Cleaning:
         if read and read.unit != BOOLEAN and not is_text:
             named_classes = read.unreadable.any() and len(np.unique(read.values)) <= FEW
             if not named_classes:
-                return self._finite(name, read, remedy="choose another --target")
+                codes, values = pd.factorize(self._finite(name, read, remedy="choose another --target"))
+                return Coded(values, codes)
         target, merged = labels(self.frame[name], self.options)
         if merged:
             self.notes.append(f"Merged spellings of the target: {listed(merged)}.")
@@ -181,12 +186,10 @@ class _Cleaning:
             )
         return values
 
-    def complete_rows(self, target: np.ndarray | None) -> Mask | slice:
-        """The rows to use, once gaps are filled or their rows given up."""
-        lacking = np.zeros(len(self.frame), bool)
-        if target is not None:
-            lacking = target == "" if target.dtype.kind == "U" else np.isnan(target)
-            self._note_rows(lacking, "without a target")
+    def complete_rows(self, target: Coded | None) -> Mask | None:
+        """The rows to use, once gaps are filled or their rows given up; None for all."""
+        lacking = np.zeros(len(self.frame), bool) if target is None else target.codes < 0
+        self._note_rows(lacking, "without a target")
         gaps = {
             name: gap for name, x in self.features.items() if np.isnan(x.max()) and (gap := np.isnan(x)).any()
         }
@@ -202,41 +205,41 @@ class _Cleaning:
             incomplete = np.logical_or.reduce(list(gaps.values())) & ~lacking
             self._note_rows(incomplete, f"with missing values in {counts} (--impute fills them)")
             if target is not None:
-                self.notes += _lost_classes(target[~lacking], incomplete[~lacking])
+                self.notes += _lost_classes(target.take(~lacking), incomplete[~lacking])
             lacking = lacking | incomplete
         self._check_rows(len(lacking) - int(lacking.sum()))
-        return ~lacking if lacking.any() else slice(None)
+        return ~lacking if lacking.any() else None
 
-    def without_constants(self, features: dict[str, Floats]) -> dict[str, Floats]:
-        constant = [name for name, x in features.items() if (x[:100] == x[0]).all() and (x == x[0]).all()]
-        return self._without(features, constant, "constant")
+    def without_constants(self) -> tuple[Floats, list[str]]:
+        for name, x in list(self.features.items()):
+            if x[0] == x[1] == x[-1] and (x == x[0]).all():
+                self.dropped["constant"].append(name)
+                del self.features[name]
+        self._check_features(len(self.features))
+        return _matrix(list(self.features.values())), list(self.features)
 
-    def without_leaks(self, features: dict[str, Floats], target: np.ndarray | None) -> dict[str, Floats]:
+    def without_leaks(self, X: Floats, names: list[str], target: Coded | None) -> tuple[Floats, list[str]]:
         if target is None:
-            return features
-        codes, classes = pd.factorize(target)
-        if len(classes) == 1:
-            raise InputError(
-                f"The target {self.cells.target!r} has only one class, {tidy(classes[0])!r}, and a "
-                f"benchmark needs at least two. {' '.join(self.notes)}".strip()
-            )
-        leaks = Leaks(target, codes)
-        if not self.cells.curated:
-            copies = [
-                name for name, x in features.items() if name not in self.options.keep and leaks.is_copy(x)
-            ]
-            features = self._without(features, copies, "copy")
-        if near := [name for name, x in features.items() if leaks.is_near_copy(x)]:
+            return X, names
+        if len(target.values) == 1:
+            only = f"only one class, {tidy(target.values[0])!r}, and a benchmark needs two"
+            raise InputError(" ".join([f"The target {self.cells.target!r} has {only}.", *self.notes]))
+        copies, near = find_leaks(X, target)
+        copies &= ~np.isin(names, self.options.keep) & (not self.cells.curated)
+        if named := list(compress(names, near & ~copies)):
             self.notes.append(
                 "Kept columns that all but settle the target alone (--drop one that is the target in "
-                f"disguise): {listed(near)}."
+                f"disguise): {listed(named)}."
             )
-        return features
+        if not copies.any():
+            return X, names
+        self.dropped["copy"] += compress(names, copies)
+        self._check_features(int((~copies).sum()))
+        return X.compress(~copies, axis=1), list(compress(names, ~copies))
 
-    def _without(self, features: dict[str, Floats], names: list[str], why: str) -> dict[str, Floats]:
-        if names:
-            self.dropped[why] += names
-        return {name: features[name] for name in features if name not in set(names)} if names else features
+    def _check_features(self, count: int) -> None:
+        if not count:
+            raise InputError(" ".join(["No column of numbers is left to be a feature.", *self.all_notes()]))
 
     def _note_rows(self, rows: Mask, which: str) -> None:
         if rows.any():
@@ -251,11 +254,13 @@ class _Cleaning:
             )
 
 
-def _lost_classes(target: np.ndarray, dropped: Mask) -> Iterator[str]:
-    shares = pd.Series(dropped).groupby(target).mean()
-    if len(shares) <= FEW:
-        for name, share in shares[shares > 0.5].items():
-            yield f"That is {share:.0%} of the class {tidy(name)!r}."
+def _lost_classes(target: Coded, dropped: Mask) -> Iterator[str]:
+    if len(target.values) <= FEW:
+        for name, share in zip(
+            target.values, np.bincount(target.codes, dropped) / np.bincount(target.codes), strict=True
+        ):
+            if share > 0.5:
+                yield f"That is {share:.0%} of the class {tidy(name)!r}."
 
 
 def _whole_if_possible(target: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, time, timedelta
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -44,7 +45,7 @@ def read_numbers(series: pd.Series, options: ReadOptions) -> Numbers:
     """Read every cell. A reader leaves the decimal mark of the whole file in `series.attrs`."""
     if series.dtype.kind in "fiub":
         unit = BOOLEAN if series.dtype.kind == "b" else ""
-        read = Numbers(series.to_numpy(float, na_value=np.nan), np.zeros(len(series), bool), unit)
+        read = Numbers(series.to_numpy(float), np.zeros(len(series), bool), unit)
     elif series.dtype.kind in "mMc":
         read = Numbers(np.full(len(series), np.nan), series.notna().to_numpy())
     else:
@@ -121,17 +122,31 @@ def _common_unit(values: Floats, units: np.ndarray, counts: Ints) -> tuple[str, 
     return unit, ~np.isnan(values) & ~agrees
 
 
-def labels(series: pd.Series, options: ReadOptions) -> tuple[np.ndarray, list[str]]:
-    """The column as text, "" where missing; and the spellings that were merged into a commoner one."""
+class Coded(NamedTuple):
+    """A column as its distinct values, and each row's place among them: -1 where it is missing."""
+
+    values: np.ndarray
+    codes: Ints
+
+    def take(self, rows: Mask) -> "Coded":
+        codes, used = pd.factorize(self.codes[rows])
+        return Coded(self.values[used], codes)
+
+
+def labels(series: pd.Series, options: ReadOptions) -> tuple[Coded, list[str]]:
+    """The column as text, and the spellings that were merged into a commoner one."""
     codes, cells = _distinct(series)
     gaps = NO_LABEL | {tidy(text).lower() for text in options.missing}
+    texts = list(map(tidy, cells))
     spellings: dict[str, Counter[str]] = {}
-    texts = ["" if text.lower() in gaps else text for text in map(tidy, cells)]
-    for text, count in zip(texts, np.bincount(codes[codes >= 0], minlength=len(texts)), strict=True):
-        spellings.setdefault(_label_key(text), Counter())[text] += count
-    chosen = [spellings[_label_key(text)].most_common(1)[0][0] for text in texts]
-    merged = [f"{text!r} as {name!r}" for text, name in zip(texts, chosen, strict=True) if text != name]
-    return np.array([*chosen, ""])[codes], merged
+    for text, count in zip(texts, np.bincount(codes + 1, minlength=1)[1:], strict=True):
+        if text.lower() not in gaps:
+            spellings.setdefault(_label_key(text), Counter())[text] += count
+    classes = sorted(counts.most_common(1)[0][0] for counts in spellings.values())
+    place = {text: at for at, name in enumerate(classes) for text in spellings[_label_key(name)]}
+    merged = [f"{text!r} as {classes[at]!r}" for text, at in place.items() if text != classes[at]]
+    places = np.array([*(place.get(text, -1) for text in texts), -1])
+    return Coded(np.array(classes, str), places[codes]), merged
 
 
 def _label_key(text: str) -> str:

@@ -1,6 +1,7 @@
 """What the first lines of a text file say of its encoding, separator, header and decimal mark."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ _SEPARATORS = ("\t", ";", ",", "|", BLANKS)  # on a tie, the one least likely to
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": BLANKS, "comma": ",", "semicolon": ";"}
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
 _HEAD_CHARACTERS = 2**16
+_BARE = re.compile(r"[!-~]*")  # text that tidying would not change
 _MOST_REMARKS = 5
 _BLOCK = 2**16
 _LONGEST_LINE = 2**22
@@ -28,6 +30,7 @@ _LONGEST_LINE = 2**22
 class Layout:
     encoding: str
     separator: str
+    spaced: bool  # whether blanks follow separators
     decimal: str | None  # None where the first lines do not tell
     names: list[str]
     start: int  # rows above the data
@@ -48,14 +51,15 @@ def find_layout(path: Path, options: ReadOptions) -> Layout:
         check_remark(rows[start], start + 1, len(names), start + 1 - header.start)
         start += 1
     cells = [cell for row in head for cell in row]
-    decimal = options.decimal or decimal_mark(cells[:300]) or decimal_mark(cells)
+    decimal = options.decimal or decimal_mark(cells[:: len(cells) // 100 + 1]) or decimal_mark(cells)
     # Programs write 1.234 between commas or blanks; only spreadsheets mean thousands by it.
     if not decimal and separator in (",", BLANKS) and not decimal_votes(c for c in cells if "," in c):
         decimal = "." if any("." in cell for cell in cells) else None
     notes = list(header.notes)
     if not options.encoding and not encoding.startswith("utf"):
         notes.append(f"Read the text as {encoding} (--encoding if its letters look wrong).")
-    return Layout(encoding, separator, decimal, names, start, ends[start], head, tuple(notes))
+    spaced = any(f"{separator} " in line for line in lines[ends[start] :])
+    return Layout(encoding, separator, spaced, decimal, names, start, ends[start], head, tuple(notes))
 
 
 def check_remark(row: Row, number: int, columns: int, like_it: int = 1) -> None:
@@ -64,7 +68,7 @@ def check_remark(row: Row, number: int, columns: int, like_it: int = 1) -> None:
     if is_data and not row[0].startswith("#"):
         raise InputError(
             f"Row {number} has {len(row)} cells where the table has {columns} columns. Put quotes around any "
-            "cell that holds the separator (as a decimal comma may), or give the right --separator or --header."
+            "cell that holds the separator (as a decimal comma may), or check --separator and --header."
         )
 
 
@@ -145,10 +149,11 @@ def split(lines: list[str], separator: str) -> tuple[list[Row], list[int]]:
     ends = [0]
     for row in records(lines, separator):
         check_size(0, len(row))
-        ends.append(ends[-1] + 1 + "".join(row).count("\n"))
+        joined = "".join(row)
+        ends.append(ends[-1] + 1 + joined.count("\n"))
         if separator == BLANKS and row[:1] == ["#"]:
             row[:2] = [" ".join(row[:2])]
-        rows.append(list(map(tidy, row)))
+        rows.append(row if _BARE.fullmatch(joined) else list(map(tidy, row)))
     return rows, [min(end, len(lines)) for end in ends]
 
 

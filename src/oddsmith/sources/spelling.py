@@ -44,9 +44,12 @@ class Number(NamedTuple):
 
 def tidy(cell: object) -> str:
     """A cell as text, without the differences that no reader sees."""
-    if isinstance(cell, float) and cell.is_integer():
+    if type(cell) is str:
+        text = cell
+    elif isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
-    text = cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
+    else:
+        text = cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
     if not text.isascii() or "\0" in text:
         text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
     return " ".join(text.split())
@@ -71,7 +74,7 @@ def parse(text: str, decimal: str) -> Number | None:
 
 
 def is_number(text: str) -> bool:
-    return any(parse(text, mark) for mark in ".,")
+    return bool(_PLAIN.fullmatch(text) or parse(text, ".") or parse(text, ","))
 
 
 def decimal_votes(texts: Iterable[str]) -> Counter[str]:

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 
-from oddsmith.numerics.arrays import Floats, Ints
-from oddsmith.sources.columns import FEW
+from oddsmith.numerics.arrays import Floats, Ints, Mask
+from oddsmith.sources.columns import FEW, Coded
 
 _SAMPLE = 2_000
 _NEAR_COPY = 0.98  # the correlation with the target above which a feature is named
@@ -18,6 +19,7 @@ _SERIAL = re.compile(
     r"(.* )?(index|idx|no|nr|num|number|key|code|row|serial|record)|"  # ids only where no value repeats
     r"(acc|case|cli|cust|emp|item|mem|ord|pat|prod|rec|row|sample|sess|subj|trans|user)\w*id|[pu]id|"
 )
+_PADDED = re.compile(r"\n0[0-9]{3,}\n")
 _TIME = re.compile(r"(.* )?(date|datetime|timestamp)|(created|updated) at")
 
 
@@ -31,17 +33,16 @@ def named_as_id(name: str) -> bool:
 
 def is_padded(cells: Iterable[object]) -> bool:
     """Whether cells are codes such as 00123, which no one writes a measurement as."""
-    return any(
-        isinstance(cell, str) and cell[:1] == "0" and len(cell) > 3 and cell.isdigit() for cell in cells
-    )
+    return bool(_PADDED.search("\n".join(map(str, ["", *cells, ""]))))
 
 
 def as_identifier(name: str, values: Floats) -> str | None:
     """Why a column counts or names its rows rather than measures them, if it does."""
-    head = values[:_SAMPLE]
-    head = head[np.isfinite(head)]
-    if _TIME.fullmatch(_words(name)) and len(head) and head.min() > 10_000:
+    if _TIME.fullmatch(_words(name)) and (values[:_SAMPLE] > 10_000).any():
         return "dates"
+    if float(values[0]) % 1 > 0:  # settles most columns at once
+        return None
+    head = values[:_SAMPLE][np.isfinite(values[:_SAMPLE])]
     if len(head) < 2 or (head != head.round()).any():
         return None
     if named_as_id(name):
@@ -60,58 +61,47 @@ def as_identifier(name: str, values: Floats) -> str | None:
     return "ids" if crowded or _SERIAL.fullmatch(_words(name)) else None
 
 
-class Leaks:
-    """Tests features for giving the target away. A sample of rows screens them, and all rows decide."""
+def find_leaks(X: Floats, target: Coded) -> tuple[Mask, Mask]:
+    """The features that the target alone fixes, and those that all but settle it, as honest ones seldom do.
 
-    def __init__(self, target: np.ndarray, codes: Ints) -> None:
-        self.target, self.codes = target, codes
-        counts = np.bincount(codes)
-        self.is_classes = target.dtype.kind == "U" or len(counts) <= FEW
-        self.has_repeats = 2 * len(counts) <= len(codes)
-        self.example = np.zeros(len(counts), int)  # a row of each class
-        self.example[codes] = np.arange(len(codes))
-        spread = np.arange(0, len(codes), len(codes) // _SAMPLE + 1)
-        self.rows = np.union1d(spread, self.example[:_SAMPLE]) if self.is_classes else spread
+    A sample of rows screens the features, and all rows decide.
+    """
+    sample = np.arange(0, len(X), len(X) // _SAMPLE + 1)
+    if target.values.dtype.kind != "U" and len(target.values) > FEW:
+        y = target.values[target.codes]
+        strength = _correlations(X[sample], y[sample, None])
+        copies = strength > 0.5
+        for rows in (sample, slice(None)):
+            copies[copies] = [_is_monotone(X[rows, place], y[rows]) for place in np.flatnonzero(copies)]
+        return copies, strength > _NEAR_COPY
+    if 2 * len(target.values) > len(X):  # with about a class a row, every feature would look like a copy
+        return np.zeros(X.shape[1], bool), np.zeros(X.shape[1], bool)
+    example = np.zeros(len(target.values), int)
+    example[target.codes] = np.arange(len(X))
+    sample = np.union1d(sample, example)  # so that the rarest class is seen too
+    copies, separate, strength = _by_class(X[sample], target.codes[sample])
+    if (suspects := copies | separate).any():
+        copies[suspects], separate[suspects], _ = _by_class(X[:, suspects], target.codes)
+    return copies, separate | (strength > _NEAR_COPY)
 
-    def is_copy(self, x: Floats) -> bool:
-        """Whether the target alone fixes the feature: a recoding, a rescaling or a binning of it."""
-        if self.is_classes:
-            tests = (self.rows, slice(None))
-            return self.has_repeats and all(
-                (x[rows] == x[self.example[self.codes[rows]]]).all() for rows in tests
-            )
-        return self._strength(x) > 0.5 and all(
-            self._is_monotone(x, rows) for rows in (self.rows, slice(None))
-        )
 
-    def is_near_copy(self, x: Floats) -> bool:
-        """Whether the feature all but settles the target, as an honest one seldom does."""
-        if not self.is_classes:
-            return self._strength(x) > _NEAR_COPY
-        return self.has_repeats and (
-            all(self._separates(x, rows) for rows in (self.rows, slice(None)))
-            or self._strength(x) > _NEAR_COPY
-        )
+def _by_class(X: Floats, codes: Ints) -> tuple[Mask, Mask, Floats]:
+    """For each feature: whether it is constant in each class, whether it separates them, and how well."""
+    order, sizes = np.argsort(codes), np.bincount(codes)
+    X, starts = X[order], np.cumsum(sizes) - sizes
+    low, high = np.minimum.reduceat(X, starts), np.maximum.reduceat(X, starts)
+    separate = (np.sort(high, axis=0)[:-1] < np.sort(low, axis=0)[1:]).all(axis=0)
+    means = np.add.reduceat(X, starts) / sizes[:, None]
+    return (low == high).all(axis=0), separate, _correlations(X, means[codes[order]])
 
-    def _strength(self, x: Floats) -> float:
-        """The correlation with the target or, for classes, with the class means."""
-        x, codes = x[self.rows], self.codes[self.rows]
-        x = x / (abs(x).max() or 1)
-        y = (
-            (np.bincount(codes, x) / np.bincount(codes).clip(1))[codes]
-            if self.is_classes
-            else self.target[self.rows]
-        )
-        x, y = x - x.mean(), y - y.mean()
-        return float(abs(x @ y) / (np.linalg.norm(x) * np.linalg.norm(y) or 1))
 
-    def _is_monotone(self, x: Floats, rows: Ints | slice) -> bool:
-        x, y = x[rows], self.target[rows]
-        return any((np.diff(signed[np.lexsort((signed, y))]) >= 0).all() for signed in (x, -x))
+def _correlations(X: Floats, Y: Floats) -> Floats:
+    with np.errstate(all="ignore"):  # NaN, for a constant or an overflow, is above no threshold
+        X, Y = X - X.mean(axis=0), Y - Y.mean(axis=0)
+        dot = partial(np.einsum, "ij,ij->j")
+        return abs(dot(X, Y)) / np.sqrt(dot(X, X)) / np.sqrt(dot(Y, Y))
 
-    def _separates(self, x: Floats, rows: Ints | slice) -> bool:
-        low, high = np.full(len(self.example), np.inf), np.full(len(self.example), -np.inf)
-        np.minimum.at(low, self.codes[rows], x[rows])
-        np.maximum.at(high, self.codes[rows], x[rows])
-        order = np.argsort(low)
-        return bool((high[order[:-1]] < low[order[1:]]).all())
+
+def _is_monotone(x: Floats, y: Floats) -> bool:
+    """Whether x is a rescaling or a binning of y."""
+    return any((np.diff(signed[np.lexsort((signed, y))]) >= 0).all() for signed in (x, -x))

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -87,12 +87,13 @@ def _check_remarks(path: Path, layout: Layout, numbers: list[int]) -> None:
 
 
 def _arguments(layout: Layout, as_typed: bool) -> dict[str, Any]:
-    texts = set()
-    for place, name in enumerate(layout.names):
-        cells = [row[place] for row in layout.head if place < len(row) and row[place]]
-        measured = any((layout.decimal or ".") in cell for cell in cells) and not named_as_id(name)
-        if (as_typed and not measured) or is_padded(cells):
-            texts.add(name)
+    mark = layout.decimal or "."
+    texts = {
+        name: str
+        for name, cells in zip(layout.names, zip_longest(*layout.head, fillvalue=""), strict=False)
+        if is_padded(cells) or (as_typed and (named_as_id(name) or mark not in "".join(cells)))
+    }
+    gaps = {name: [""] if name in texts else _COMMON_GAPS for name in layout.names} if texts else _COMMON_GAPS
     return {
         "sep": r"\s+" if layout.separator == BLANKS else layout.separator,
         # While the mark is unknown, numbers that have one stay text, to be judged with their whole column.
@@ -101,10 +102,10 @@ def _arguments(layout: Layout, as_typed: bool) -> dict[str, Any]:
         "names": layout.names,
         "on_bad_lines": "warn",
         "skip_blank_lines": False,  # so that messages can name a row
-        "skipinitialspace": True,
-        "dtype": dict.fromkeys(texts, str) or None,
+        "skipinitialspace": layout.spaced,  # slows reading by a quarter
+        "dtype": texts or None,
         "keep_default_na": False,
-        "na_values": {name: [""] if name in texts else _COMMON_GAPS for name in layout.names},
+        "na_values": gaps,
     }
 
 
