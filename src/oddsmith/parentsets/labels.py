@@ -101,7 +101,7 @@ def classes_of(table: Table) -> Classes:
 
 
 def settle_task(table: Table, classes: Classes, asked: Task | None, named: tuple[str, ...]) -> Task:
-    """The task asked for if it is possible, or else the one that the source, the target or `named` implies."""
+    """The task asked for, if possible, or else the one that the source, the target or `named` imply."""
     values = classes.values
     numeric = values.dtype.kind in "iuf"
     by_class: Task = "binary" if len(values) == 2 else "multiclass"

@@ -1,0 +1,47 @@
+"""`oddsmith score`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from oddsmith.cli.options import PLAIN, Reading
+from oddsmith.cli.terminal import say
+
+
+def score(
+    file: str,
+    /,
+    *,
+    out: Path,
+    model: Annotated[Path | None, PLAIN] = None,
+    detector: Annotated[tuple[str, ...], PLAIN] = (),
+    alerts: Annotated[str | None, PLAIN] = None,
+    seed: int = 0,
+    reading: Reading = None,
+) -> None:
+    """Score each row of a table, with a model from `recommend` or with one detector.
+
+    Parameters
+    ----------
+    file
+        The table.
+    out
+        The CSV file to write: each row's ids, score, alert and the reasons for it.
+    model
+        A folder from `oddsmith recommend`.
+    detector
+        Without --model, the detector to fit on the table, such as knn. With it, your own detector if the
+        model uses one.
+    alerts
+        Without --model, the share of rows to alert on (default: 1%).
+    seed
+        Without --model, the detector's seed.
+    """
+    from oddsmith.study.score import score
+
+    choices = {"detector": detector, "alerts": alerts, "seed": seed}
+    rows, raised, unscored = score(
+        file, model, out=out, progress=True, **choices | (vars(reading) if reading else {})
+    )
+    say(f"Wrote {rows:,} rows to {out}, with {raised:,} alerts ({raised / rows:.2%}).")
+    if unscored:
+        say(f"{unscored:,} of them could not be scored; the problem column says why.")

@@ -1,0 +1,119 @@
+"""The model that `recommend` picks and `score` applies.
+
+The file holds data only: the normal rows, the scalings and the detectors' names and parameters. Loading
+fits the detectors again from the stored seed, and checks that they rank some stored rows as they did.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from oddsmith import __version__
+from oddsmith.detectors.base import as_matrix
+from oddsmith.detectors.ensemble import Member, mean_rank
+from oddsmith.detectors.plugins import Entrant, resolve
+from oddsmith.detectors.registry import BUILT_IN
+from oddsmith.detectors.scaling import Scaling
+from oddsmith.errors import InputError
+from oddsmith.numerics.archive import read_archive, write_archive
+from oddsmith.numerics.arrays import Floats
+
+FILE = "model.npz"
+FORMAT = "model 1"
+DRIFT = 0.05  # the mean change in rank that a refit may show; other hardware rounds differently
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    name: str
+    members: tuple[Member, ...]
+    threshold: float  # a higher score is an alert
+    features: tuple[str, ...]
+    fill: Floats | None  # for missing values, if they are imputed
+    missing: tuple[str, ...]  # the user's further spellings of a missing value
+    normal: Floats  # the rows that the members were fitted on
+    probe: Floats  # a few other rows, to check a refit with
+    seed: int
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """Scores from 0 to 1 for a matrix of `features` in that order. `score` matches columns by name."""
+        rows = as_matrix(X)
+        if rows.shape[1] != len(self.features):
+            raise InputError(
+                f"The model has {len(self.features)} features, but X has {rows.shape[1]} columns."
+            )
+        return mean_rank(self.members, rows)
+
+    def __repr__(self) -> str:
+        return f"<Model: {self.name}, on {len(self.features)} features>"
+
+    def save(self, folder: str | Path) -> None:
+        facts = {
+            field: getattr(self, field) for field in ("name", "threshold", "features", "missing", "seed")
+        }
+        facts |= {"oddsmith": __version__, "members": [_describe(member) for member in self.members]}
+        arrays = {
+            "normal": self.normal,
+            "probe": self.probe,
+            "probe_scores": self.decision_function(self.probe),
+            "scalings": np.array([member.scaling[1:] for member in self.members]),
+            "references": np.array([member.reference for member in self.members]),
+        }
+        write_archive(
+            Path(folder) / FILE, FORMAT, facts, arrays | ({} if self.fill is None else {"fill": self.fill})
+        )
+
+    @classmethod
+    def load(cls, folder: str | Path, plugins: Sequence[Entrant] = ()) -> "Model":
+        """Nothing that the file names is imported: a detector that is not built in must be in `plugins`."""
+        path = Path(folder).expanduser()
+        path = path if path.is_file() else path / FILE
+        if not path.is_file():
+            raise InputError(f"There is no model in {folder}. Make one with `oddsmith recommend`.")
+        facts, arrays = read_archive(path, FORMAT)
+        entrants = [_find(described, plugins, folder) for described in facts["members"]]
+        members = []
+        for place, entrant in enumerate(entrants):
+            scaling = Scaling(facts["members"][place]["scaling"], *arrays["scalings"][place])
+            fitted = entrant.fit(scaling.apply(arrays["normal"]), facts["seed"])
+            members.append(Member(entrant, scaling, fitted, arrays["references"][place]))
+        if np.abs(mean_rank(members, arrays["probe"]) - arrays["probe_scores"]).mean() > DRIFT:
+            raise InputError(
+                f"{facts['name']} no longer gives the scores that the threshold in {folder} was set for "
+                f"(by oddsmith {facts['oddsmith']}). Restore the detector's code, or run recommend again."
+            )
+        return cls(
+            name=facts["name"],
+            members=tuple(members),
+            threshold=facts["threshold"],
+            features=tuple(facts["features"]),
+            fill=arrays.get("fill"),
+            missing=tuple(facts["missing"]),
+            normal=arrays["normal"],
+            probe=arrays["probe"],
+            seed=facts["seed"],
+        )
+
+
+def _describe(member: Member) -> dict[str, Any]:
+    entrant = member.entrant
+    described = {"name": entrant.name, "reference": entrant.reference, "scaling": member.scaling.name}
+    if entrant.built_in:
+        return described | {"built_in": str(entrant.reference).partition("(")[0], "params": entrant.thaw()[1]}
+    return described
+
+
+def _find(described: dict[str, Any], plugins: Sequence[Entrant], folder: str | Path) -> Entrant:
+    if described.get("built_in") in BUILT_IN:
+        return resolve(described["built_in"], params=described["params"])[0]
+    for entrant in plugins:
+        if entrant.name == described["name"] or entrant.reference == (described["reference"] or ""):
+            return entrant
+    raise InputError(
+        f"The model in {folder} uses your own detector {described['name']!r}, and a model never loads code. "
+        "Pass the same --detector that recommend was given (in Python, detector=...)."
+    )

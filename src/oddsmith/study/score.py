@@ -1,0 +1,163 @@
+"""Scoring rows: with a model from `recommend`, or with one detector and no labels."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from oddsmith.detectors.ensemble import Member, mean_rank, reasons
+from oddsmith.detectors.plugins import Entrant
+from oddsmith.detectors.scaling import Scaling
+from oddsmith.errors import InputError
+from oddsmith.numerics.archive import replacing
+from oddsmith.numerics.arrays import Floats
+from oddsmith.sources.catalogue import CATALOGUE
+from oddsmith.sources.options import ReadOptions
+from oddsmith.sources.tables import read_frame, read_table, stream_frames
+from oddsmith.stats.ranking import alert_threshold
+from oddsmith.store.model import Model
+from oddsmith.store.spreadsheet import as_text
+from oddsmith.study.advice.candidates import own_entrants
+from oddsmith.study.advice.columns import Columns
+from oddsmith.study.advice.shares import ALERTS, share
+from oddsmith.study.progress import Display
+
+CELLS_AT_ONCE = 500_000
+NEIGHBOURS = 6_000  # normal rows that an alert is compared with
+
+
+class Tally(NamedTuple):
+    rows: int
+    alerts: int
+    unscored: int
+
+
+def score(
+    source: Any,
+    model: Any = None,
+    *,
+    detector: Any = None,
+    out: str | Path | None = None,
+    alerts: float | str | None = None,
+    seed: int = 0,
+    progress: bool = False,
+    **read_options: Any,
+) -> pd.DataFrame | Tally:
+    """Each row's other columns, then its score, alert, reasons and problem, in the source's order.
+
+    `model` is a folder, or what `recommend` returned; if it uses a detector of your own, pass that as
+    `detector`. Without a model, `detector` is fitted on the source itself, and the top `alerts` (default 1%)
+    are alerts. With `out`, the rows stream to that CSV file and only their counts are returned.
+    """
+    path = None if out is None else _destination(Path(out).expanduser(), source)
+    options, entrants = ReadOptions(**read_options), own_entrants(detector)
+    if model is None:
+        if len(entrants) != 1:
+            raise InputError("Give --model, a folder from `oddsmith recommend`, or exactly one --detector.")
+        budget = share(ALERTS if alerts is None else alerts, "--alerts")
+        parts: Iterable[pd.DataFrame] = [_rank(source, entrants[0], budget, seed, options, Display(progress))]
+    elif alerts is not None:
+        raise InputError("A model has its own threshold. To change it, run recommend with that --alerts.")
+    else:
+        loaded = (
+            Model.load(model, entrants)
+            if isinstance(model, str | PathLike)
+            else getattr(model, "model", model)
+        )
+        parts = _apply(source, loaded, options)
+    if path:
+        return _write(parts, path)
+    scored = pd.concat(parts)
+    return scored.set_axis(source.index) if isinstance(source, pd.DataFrame) else scored
+
+
+def _apply(source: Any, model: Model, options: ReadOptions) -> Iterator[pd.DataFrame]:
+    options = replace(options, missing=(*options.missing, *model.missing))
+    streams = isinstance(source, str | PathLike) and source not in CATALOGUE
+    rows = max(CELLS_AT_ONCE // len(model.features), 1000)
+    columns = None
+    for frame in (
+        stream_frames(source, options, min(rows, 100_000)) if streams else [read_frame(source, options)]
+    ):
+        columns = columns or Columns(model.features, list(frame.columns))
+        X, problems = columns.read(frame, options, model.fill)
+        scores, usable = np.full(len(X), np.nan), problems == ""
+        if usable.any():
+            scores[usable] = mean_rank(model.members, X[usable])
+        why = _explain(model.members, X[scores > model.threshold], model.normal, model.features)
+        yield _scored(frame[columns.others], scores, model.threshold, why, problems)
+    if columns is None:
+        raise InputError(f"{source} has no rows to score.")
+
+
+def _rank(
+    source: Any, entrant: Entrant, budget: float, seed: int, options: ReadOptions, display: Display
+) -> pd.DataFrame:
+    table = read_table(source, **vars(options))
+    for note in table.notes:
+        display.say(note)
+    scaling = Scaling.fit("z-scored", table.X)
+    try:
+        fitted = entrant.fit(scaling.apply(table.X), seed)
+        member = Member(entrant, scaling, fitted, fitted.decision_scores_)
+    except Exception as error:  # anyone's detector may fail in any way
+        raise InputError(f"{entrant.name} failed on {table.name}. {type(error).__name__}: {error}") from error
+    ranks = member.rank(member.reference)
+    threshold = alert_threshold(ranks, np.ones(len(ranks)), budget)
+    normal = table.X[np.random.default_rng(seed).permutation(np.flatnonzero(ranks <= threshold))[:NEIGHBOURS]]
+    why = _explain([member], table.X[ranks > threshold], normal, table.feature_names)
+
+    frame = read_frame(source, options)
+    columns = Columns(table.feature_names, list(frame.columns))
+    scores = np.full(len(frame), np.nan)
+    scores[slice(None) if table.source_rows is None else table.source_rows] = ranks
+    problems, left = np.full(len(frame), "", object), np.isnan(scores)
+    problems[left] = [problem or "not a row of data" for problem in columns.read(frame[left], options)[1]]
+    return _scored(frame[columns.others], scores, threshold, why, problems)
+
+
+def _explain(members: Sequence[Member], X: Floats, normal: Floats, features: Sequence[str]) -> list[str]:
+    if not (len(X) and members[0].entrant.scores_new_rows):
+        return [""] * len(X)
+    return ["; ".join(features[column] for column in columns) for columns in reasons(members, X, normal)]
+
+
+def _scored(
+    others: pd.DataFrame, scores: Floats, threshold: float, why: list[str], problems: np.ndarray
+) -> pd.DataFrame:
+    alert, explained = scores > threshold, np.full(len(scores), "", object)
+    explained[alert] = why
+    added = {
+        "score": scores,
+        "alert": pd.arrays.IntegerArray(alert.astype(np.int64), np.isnan(scores)),
+        "reasons": explained,
+        "problem": problems,
+    }
+    names = list(others.columns)
+    for place, name in enumerate(names):
+        while name in added and (names[place] in added or names.count(names[place]) > 1):
+            names[place] = f"input_{names[place]}"
+    return others.set_axis(names, axis=1).assign(**added)
+
+
+def _destination(path: Path, source: Any) -> Path:
+    if path.suffix.lower() != ".csv" or path.is_dir():
+        raise InputError(
+            f"The scores are written as CSV, so --out must be a file ending in .csv, not {path}."
+        )
+    if isinstance(source, str | PathLike) and path.resolve() == Path(source).expanduser().resolve():
+        raise InputError(f"--out {path} would replace the rows that are being scored. Choose another name.")
+    return path
+
+
+def _write(parts: Iterable[pd.DataFrame], path: Path) -> Tally:
+    counts = np.zeros(3, int)
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        for place, part in enumerate(parts):
+            as_text(part).to_csv(file, header=place == 0, index=False)
+            counts += len(part), part["alert"].sum(), part["score"].isna().sum()
+    return Tally(*counts.tolist())

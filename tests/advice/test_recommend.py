@@ -1,0 +1,177 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import average_precision_score, roc_auc_score
+
+import oddsmith
+from oddsmith.cli import app
+from oddsmith.errors import InputError
+from oddsmith.study.advice.rows import rare_labels, split_rows
+from tests.advice.tables import claims
+from tests.parentsets.twins import table_of
+
+pytestmark = pytest.mark.usefixtures("small_grid")
+
+
+def test_what_is_reported_comes_true_on_new_rows(advised):
+    found, new = advised[0], claims(10_000, seed=1)
+    y, scored = new["kind"] == "fraud", oddsmith.score(new, found)
+    top = scored["score"].nlargest(500).index
+    outcomes = {
+        "auc": roc_auc_score(y, scored["score"]),
+        "ap": average_precision_score(y, scored["score"]),
+        "precision": y[top].mean(),
+        "recall": y[top].sum() / y.sum(),
+    }
+    for name, outcome in outcomes.items():
+        assert getattr(found, name).low <= outcome <= getattr(found, name).high
+    assert outcomes["auc"] > 0.9
+    assert scored["alert"].mean() == pytest.approx(0.05, abs=0.015)
+
+
+def test_the_reported_auc_is_that_of_the_saved_model_on_the_report_rows(advised):
+    found, folder = advised
+    rows = claims(2000).iloc[found.rows["report"]]
+    assert roc_auc_score(rows["kind"] == "fraud", oddsmith.score(rows, folder)["score"]) == pytest.approx(
+        found.auc.value
+    )
+
+
+def test_clear_losers_go_early_and_the_yardsticks_stay(advised):
+    found = advised[0]
+    standing = found.candidates.set_index("candidate")["standing"]
+    assert standing["tmd, min-max"] == "dropped early"
+    assert standing["tmd, z-scored"] == "behind"
+    assert standing.index.str.startswith("ensemble of").sum() == 1
+    assert "failed" not in set(standing)
+    assert found.headline[0] in (f"Use {found.pick}.", f"Use an {found.pick}.")
+    assert any("ahead of the distance from the mean" in sentence for sentence in found.headline)
+
+
+def test_harder_and_rarer_anomalies_cost_accuracy(advised):
+    own = advised[0].stress.query("detector == 'pick'").set_index("level")
+    assert own.at["hard", "auc"] < own.at["easy", "auc"]
+    assert own.at["10 times rarer", "ap"] < own.at["as expected", "ap"] == pytest.approx(advised[0].ap.value)
+    assert "twice as tight" in own.index
+
+
+def test_the_report_rows_have_no_part_in_the_choice():
+    """Moved a little, they keep their place in the split, and only the estimates change."""
+    frame = claims(500)
+    before = oddsmith.recommend(frame, "kind")
+    frame.loc[before.rows["report"], "noise"] += 50
+    after = oddsmith.recommend(frame, "kind")
+    assert np.array_equal(before.rows["report"], after.rows["report"])
+    assert before.candidates[["candidate", "choice_auc"]].equals(
+        after.candidates[["candidate", "choice_auc"]]
+    )
+    assert after.auc != before.auc
+
+
+@given(st.integers(0, 10**6))
+def test_no_row_has_a_copy_in_another_part_and_only_nominals_are_fitted(seed):
+    rng = np.random.default_rng(seed)
+    X, y = rng.integers(15, size=(600, 2)), (rng.random(600) < 0.1).astype(int)
+    split = split_rows(table_of(X, y), y, rng)
+    fit, choose, report = ({*map(tuple, X[rows])} for rows in split[:3])
+    assert not (fit & choose or fit & report or choose & report)
+    assert (y[split.fit].sum(), y[split.choose].sum() + y[split.report].sum()) == (0, y.sum())
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_with_shuffled_labels_nothing_beats_chance(seed):
+    frame = claims(300, share=0.15)
+    frame = pd.concat([frame, frame.sample(300 * (seed % 2), replace=True, random_state=seed)])
+    frame["kind"] = np.random.default_rng(seed).permutation(frame["kind"])
+    found = oddsmith.recommend(frame, "kind")
+    assert found.headline[0].startswith("Nothing beats chance")
+    assert not any("supervised" in sentence for sentence in found.headline)
+
+
+@pytest.mark.parametrize("anomalies", [2, 12])
+def test_too_few_anomalies_is_said_first(anomalies, tmp_path):
+    found = oddsmith.recommend(claims(200, share=anomalies / 200), "kind", out=tmp_path)
+    assert found.headline[0].startswith("There are too few anomalies")
+    assert "<h1>There are too few" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_it_says_when_a_classifier_would_do_far_better():
+    X = np.random.default_rng(0).normal(size=(800, 12))
+    X[:120, 0] += 2.2
+    found = oddsmith.recommend(X, np.arange(800) < 120)
+    assert found.headline[-1].startswith("A supervised classifier would do far better")
+
+
+@pytest.mark.parametrize(
+    ("sizes", "named", "expected", "warned"),
+    [
+        ([90, 10], (), ("b",), False),
+        ([100, 80, 9, 5], (), ("c", "d"), False),
+        ([100, 80, 9, 5], "D", ("d",), False),
+        ([55, 45], (), ("b",), True),
+    ],
+)
+def test_the_rare_classes_are_the_anomalies(sizes, named, expected, warned):
+    target = np.repeat(list("abcd")[: len(sizes)], sizes)
+    labels, warnings = rare_labels(table_of(np.arange(len(target))[:, None], target), named, 0)
+    assert (labels.anomaly_classes, bool(warnings)) == (expected, warned)
+
+
+def test_the_expected_frequency_sets_the_threshold():
+    found = oddsmith.recommend(claims(1500, share=0.2), "kind", frequency="1%", alerts=0.03)
+    assert oddsmith.score(claims(5000, 1, share=0.01), found)["alert"].mean() == pytest.approx(
+        0.03, abs=0.015
+    )
+
+
+def test_a_detector_that_fails_is_listed_and_the_rest_go_on():
+    def broken(training, rows):
+        raise RuntimeError("no licence")
+
+    found = oddsmith.recommend(claims(300), "kind", detectors={"mine": broken})
+    assert (found.candidates["standing"] == "failed").sum() == 4
+    assert any("mine failed" in note and "no licence" in note for note in found.notes)
+
+
+@pytest.mark.parametrize(
+    ("frame", "options", "message"),
+    [
+        (claims(300), {"alerts": 5}, "--alerts is a share"),
+        (claims(300), {"frequency": "often"}, "--frequency is a share"),
+        (claims(300), {"anomaly": "frod"}, "Did you mean 'fraud'"),
+        (claims(300), {"detectors": lambda X: X[:, 0]}, "must score new ones"),
+        (claims(300), {"detectors": {"knn": lambda A, B: B[:, 0]}}, "already called 'knn'"),
+        (claims(30), {}, "too few normal rows"),
+    ],
+)
+def test_bad_requests_are_refused_and_write_nothing(frame, options, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        oddsmith.recommend(frame, "kind", out=tmp_path / "model", **options)
+    assert not (tmp_path / "model").exists()
+
+
+def test_a_studys_report_is_not_replaced(tmp_path):
+    (tmp_path / "report.html").write_text("a study's")
+    with pytest.raises(InputError, match="other than a model"):
+        oddsmith.recommend(claims(300), "kind", out=tmp_path)
+
+
+def test_the_two_commands_go_from_a_csv_to_alerts(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    frame = claims(400).rename(columns={"age": "<b>age</b>"}).replace("fraud", "<script>")
+    frame.to_csv("claims.csv", index=False, sep=";", decimal=",")
+    for command in (
+        "recommend claims.csv --target kind --alerts 10%",
+        "score claims.csv --model model --out s.csv",
+    ):
+        app(command, result_action="return_value")
+    scores, page = (
+        pd.read_csv("s.csv", dtype={"id": str}),
+        (tmp_path / "model" / "report.html").read_text("utf-8"),
+    )
+    assert scores["id"].tolist() == frame["id"].tolist()
+    assert f"with {scores['alert'].sum()} alerts" in capsys.readouterr().out
+    assert "&lt;script&gt;" in page
+    assert "<script>" not in page and "<b>age" not in page
