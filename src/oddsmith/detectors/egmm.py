@@ -98,13 +98,13 @@ def principal_axes(X: Floats) -> Projection:
     else:
         axes, singular, _ = np.linalg.svd(centred.T, full_matrices=False)
         squares = singular**2
-    kept = np.searchsorted(squares.cumsum(), VARIANCE_KEPT * squares.sum()) + 1
+    kept = int(np.searchsorted(squares.cumsum(), VARIANCE_KEPT * squares.sum())) + 1
     return Projection(mean, axes[:, :kept].copy(), largest * math.sqrt(squares[:kept].mean() / len(X)))
 
 
 def _bag(rows: Rows, k: int, generators: Sequence[np.random.Generator]) -> Bagged:
     def replicate(rng: np.random.Generator) -> tuple[Mixture, Floats, Floats]:
-        draws = rng.integers(rows.n, size=rows.n)
+        draws = rng.integers(rows.n, size=(rows.n,))
         counts = np.bincount(draws, minlength=rows.n)
         mixture = fit_mixture(rows, counts, starts=draws[:k])
         log_density = mixture.log_density(rows)

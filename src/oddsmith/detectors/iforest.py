@@ -83,7 +83,7 @@ def _average_paths(largest: int) -> Floats:
     return np.round(c * 2**30) / 2**30
 
 
-@kernel
+@kernel(no_cpython_wrapper=True)
 def _draw(state: np.uint64) -> tuple[np.uint64, float]:
     """SplitMix64: the next state, and a uniform number in [0, 1)."""
     state += np.uint64(0x9E3779B97F4A7C15)
@@ -92,7 +92,7 @@ def _draw(state: np.uint64) -> tuple[np.uint64, float]:
     return state, np.int64((z ^ (z >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
 
 
-@kernel
+@kernel(no_cpython_wrapper=True)
 def _deal(state: np.uint64, deck: Ints, dealt: int) -> tuple[np.uint64, np.uint32]:
     """One step of a shuffle: the next state, and a card that is not among the first `dealt`."""
     state, u = _draw(state)
@@ -123,8 +123,8 @@ def _grow(
     span = np.empty((2 * psi, 2), np.uint32)  # a node holds rows[start:stop]
     for i in range(n):
         deck[i], total[i] = i, 0
-    for j in range(d):
-        features[j] = j
+    for i in range(d):
+        features[i] = i
     for t in range(len(seeds)):
         state, rows = seeds[t], samples[t]
         for i in range(psi):

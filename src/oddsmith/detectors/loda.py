@@ -122,12 +122,12 @@ def _best_count(u: Floats, candidates: Ints, n_log_n: Floats) -> int:
     # Count the rows before each of many equal cells, so that an edge's place in `u` is mostly a look-up.
     cells, one = 8 * n, np.uint64(1)  # unsigned indices spare numba's test for a negative one
     before = np.empty(cells + 2, np.uint32)
-    for cell in range(cells + 2):
-        before[cell] = 0
+    for i in range(cells + 2):
+        before[i] = 0
     for i in range(n):
         before[int(u[i] * cells) + 1] += 1
-    for cell in range(cells + 1):
-        before[cell + 1] += before[cell]
+    for i in range(cells + 1):
+        before[i + 1] += before[i]
     best, choice = -np.inf, 1
     for D in candidates:
         value, previous, width = 0.0, np.uint64(0), 1 / D

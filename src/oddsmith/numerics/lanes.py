@@ -11,11 +11,12 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 FLOATS, DOUBLES = 16, 8  # lanes in a vector of each precision
+intrinsic: Any = extending.intrinsic  # numba's annotation counts the typing context as an argument
 
 
 class Lanes(types.Type):

@@ -58,7 +58,7 @@ class Mixture(NamedTuple):
 
 
 def fit_mixture(data: Rows, counts: Ints, starts: Ints) -> Mixture:
-    """EM on each row taken `counts` times. The first means are the rows `starts`; each variance, the ridge."""
+    """EM on each row taken `counts` times. It starts from components as narrow as the ridge at `starts`."""
     k, D, width = len(starts), data.double.shape[1], data.single.shape[1]
     rows = _padded(np.flatnonzero(counts))
     weights, total = counts[rows].astype(float), float(counts.sum())
@@ -157,7 +157,7 @@ def _responsibilities(joint: Floats, R: Floats, log_density: Floats) -> None:
         store(log_density, (i,), top + 8 * s * (1 + t * (1 / 3 + t * (1 / 5 + t * (1 / 7 + t * (1 / 9))))))
 
 
-@kernel
+@kernel(no_cpython_wrapper=True)
 def _add_products(S: Floats, a: int, A: Floats, B: Floats, depth: int) -> None:
     """Add A'B, over their first `depth` rows, to rows a to a + 3 of the upper triangle of S."""
     for b in range(a - a % DOUBLES, len(S), DOUBLES):
@@ -194,11 +194,11 @@ def _update_moments(
     moved, sizes = np.empty((k, n), np.uint32), np.empty(k, np.int64)
     busiest = 0
     for c in range(k):
-        m = np.uint64(0)
+        size = np.uint64(0)
         for i in range(n):
-            moved[c, m] = i
-            m += np.uint64(R[c, i] != counted[c, i])
-        sizes[c], changed[c] = m, m > 0
+            moved[c, size] = i
+            size += np.uint64(R[c, i] != counted[c, i])
+        sizes[c], changed[c] = size, size > 0
         if sizes[c] > sizes[busiest]:
             busiest = c
     A, B, change = np.empty((CHUNK, D)), np.empty((CHUNK, D)), np.empty((D, D))
