@@ -59,69 +59,55 @@ class ABOD(Subsampling):
 
     def _variances(self, X: Floats, near: Neighbours) -> Floats:
         points = self._search.cloud.points
-        variances = np.empty(len(X))
-        for at in blocks(len(X), max(1, 2**15 // (self.k_ * max(self.k_, X.shape[1])))):
-            U, length, copies = _directions(X[at], points, *near.part(at), self._counts, self.k_)
-            cosines = U @ U.transpose(0, 2, 1)
-            if self.plain_angle:
-                cosines, length = np.arccos(np.clip(cosines, -1, 1)), np.ones_like(length)
-            variances[at] = _variances(cosines, length, copies)
-        return variances
-
-
-@kernel
-def _directions(
-    X: Floats, P: Floats, point: Ints, distance: Floats, counts: Ints, k: int
-) -> tuple[Floats, Floats, Ints]:
-    """Unit vectors and distances to each row's k nearest different rows, and how many of those it has."""
-    U = np.empty((len(X), k, X.shape[1]), np.float64)
-    length = np.empty((len(X), k), np.float64)
-    found = np.empty(len(X), np.int64)
-    for i in range(len(X)):
-        a = 0
-        for j in range(point.shape[1]):
-            if distance[i, j] > 0:
-                x, p, shrink = X[i], P[point[i, j]], 1 / distance[i, j]
-                for _ in range(min(counts[point[i, j]], k - a)):
-                    u = U[i, a]
-                    for f in range(len(u)):
-                        u[f] = (p[f] - x[f]) * shrink
-                    length[i, a] = distance[i, j]
-                    a += 1
-            if a == k:
-                break
-        found[i] = a
-        for unused in range(a, k):
-            for f in range(X.shape[1]):
-                U[i, unused, f] = 0
-    return U, length, found
+        return _variances(X, points, *near, self._counts, self.k_, bool(self.plain_angle))
 
 
 @kernel(fastmath={"contract", "reassoc"})
-def _variances(cosines: Floats, length: Floats, found: Ints) -> Floats:
-    """The variance over pairs of z = w cos, weighted by w = 1 / (|u| |v|). NaN with under three rows."""
-    variances = np.empty(len(found), np.float64)
-    near = np.empty(length.shape[1], np.float64)
-    for i in range(len(found)):
-        if found[i] < 3:
-            variances[i] = np.nan
-            continue
-        unit = length[i, 0]
-        for a in range(found[i]):
-            near[a] = unit / length[i, a]
-        # The heaviest pair's z is near enough to the mean that nothing cancels.
-        origin = near[1] * cosines[i, 1, 0]
-        weight = first = second = 0.0
-        for a in range(1, found[i]):
-            row = cosines[i, a]
+def _variances(
+    X: Floats, P: Floats, point: Ints, distance: Floats, counts: Ints, k: int, plain_angle: bool
+) -> Floats:
+    """Each row's variance, or NaN if fewer than three rows differ from it."""
+    d = X.shape[1]
+    variances = np.empty(len(X), np.float64)
+    U = np.empty((k, d), np.float64)
+    near, cosines = np.empty(k, np.float64), np.empty(k + 3, np.float64)
+    for i in range(len(X)):
+        # Unit vectors to the neighbours, and their nearness 1 / |u| in units of the nearest's.
+        found, unit = 0, 1.0
+        for j in range(point.shape[1]):
+            r, p = distance[i, j], point[i, j]
+            for _ in range(min(counts[p], k - found) if r > 0 else 0):
+                unit = unit if found else r
+                near[found], shrink = 1.0 if plain_angle else unit / r, 1 / r
+                for f in range(d):
+                    U[found, f] = (P[p, f] - X[i, f]) * shrink
+                found += 1
+            if found == k:
+                break
+
+        origin = weight = first = second = 0.0
+        for a in range(1, found):
+            for b in range(0, a, 4):  # four products for each load of U[a]; those past a are not used
+                c0 = c1 = c2 = c3 = 0.0
+                b1, b2, b3 = min(b + 1, a), min(b + 2, a), min(b + 3, a)
+                for f in range(d):
+                    u = U[a, f]
+                    c0, c1, c2, c3 = c0 + u * U[b, f], c1 + u * U[b1, f], c2 + u * U[b2, f], c3 + u * U[b3, f]
+                cosines[b], cosines[b + 1], cosines[b + 2], cosines[b + 3] = c0, c1, c2, c3
+            for b in range(a if plain_angle else 0):
+                cosines[b] = np.arccos(min(max(cosines[b], -1.0), 1.0))
+            if a == 1:  # the heaviest pair's value is near enough to the mean that nothing cancels
+                origin = near[1] * cosines[0]
             for b in range(a):
                 w = near[a] * near[b]
-                z = w * row[b] - origin
-                weight += w
-                first += w * z
-                second += w * z * z
+                z = w * cosines[b] - origin
+                weight, first, second = weight + w, first + w * z, second + w * z * z
+
         variance = second / weight - (first / weight) ** 2
-        variances[i] = (
-            variance / unit**4 if variance > 1e-28 * near[1] ** 2 else 0.0
-        )  # under that is rounding
+        if found < 3:
+            variances[i] = np.nan
+        elif variance < 1e-28 * near[1] ** 2:  # only rounding
+            variances[i] = 0
+        else:
+            variances[i] = variance if plain_angle else variance / unit**4
     return variances

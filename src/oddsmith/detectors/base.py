@@ -5,6 +5,7 @@ from numbers import Integral, Real
 from typing import ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
@@ -91,7 +92,8 @@ class Detector(BaseEstimator, ABC):
 def as_matrix(X: ArrayLike, copy: bool | None = None) -> Floats:
     """`X` as finite, writable float64 rows, or an error that says where it is not."""
     try:
-        matrix = np.array(X, dtype=np.float64, order="C", copy=copy)
+        cells = X.astype(np.float64) if isinstance(X, pd.DataFrame) else X  # turns pd.NA into NaN
+        matrix = np.array(cells, dtype=np.float64, order="C", copy=copy)
     except (TypeError, ValueError) as error:
         raise InputError(
             f"X must be a dense table of numbers ({error}). oddsmith.read_table encodes text columns."

@@ -44,7 +44,7 @@ class SVDD(Boundary):
         solved = {np.inf: first_guess(geometry.pairs.cloud, caps)}
 
         def minimum(sigma: float) -> float:
-            a = solved[min(solved, key=lambda other: abs(np.log(other / sigma)))].copy()
+            a = solved[min(solved, key=lambda other: abs(other - sigma))].copy()
             K = Gram(geometry.pairs, sigma).matrix()
             Ka = symmetric_times(K, a)
             descend(K, a, Ka, caps, 1e-6)
@@ -66,7 +66,7 @@ def steepest(minimum: Callable[[float], float], grid: Floats) -> int:
     low, high = np.zeros(len(grid)), np.ones(len(grid))
     places, known = np.arange(len(grid)), np.zeros(len(grid), bool)
     before, after = np.maximum(places - 1, 0), np.minimum(places + 1, len(grid) - 1)
-    at = len(grid) // 4
+    at = len(grid) // 2
     while True:
         Q = min(minimum(grid[at]), 1.0)
         bound = Q ** ((grid[at] / grid) ** 2)
@@ -74,7 +74,8 @@ def steepest(minimum: Callable[[float], float], grid: Floats) -> int:
         high = np.where(known, high, np.minimum(high, np.maximum(Q, bound)))
         low[at], high[at], known[at] = Q, Q, True
         best = int(((high[after] - low[before]) / (after - before)).argmax())
-        unknown = [place for place in (after[best], before[best]) if not known[place]]
-        if not unknown:
+        wanted = before[best] if known[after[best]] else after[best]
+        if known[wanted]:
             return best
-        at = max(unknown, key=lambda place: high[place] - low[place])
+        gap = places[~known & (known.cumsum() == known[:wanted].sum())]  # the unsolved run around it
+        at = gap[len(gap) // 2]

@@ -6,6 +6,7 @@ from oddsmith.detectors.base import Detector
 from oddsmith.numerics.arrays import Floats
 from oddsmith.numerics.distances import squared_norms
 from oddsmith.numerics.geometry import Geometry
+from oddsmith.numerics.threads import blocks, in_threads
 
 
 class TMD(Detector):
@@ -22,4 +23,5 @@ class TMD(Detector):
         return self._score(geometry.X)
 
     def _score(self, X: Floats) -> Floats:
-        return np.sqrt(squared_norms(X - self.mean_))
+        squares = in_threads(lambda rows: squared_norms(X[rows] - self.mean_), blocks(len(X), 2**14))
+        return np.sqrt(np.concatenate(squares))

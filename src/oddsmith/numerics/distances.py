@@ -24,7 +24,10 @@ def rbf(A: Floats, B: Floats, sigma: float) -> Floats:
 
 def as_left(A: Floats) -> Floats:
     """Rows (-2a, |a|^2, 1), whose products with those of `as_right` are squared distances."""
-    return np.column_stack([-2 * A, squared_norms(A), np.ones(len(A), A.dtype)])
+    left = np.empty((len(A), A.shape[1] + 2), A.dtype)
+    np.multiply(A, -2, out=left[:, :-2])
+    left[:, -2], left[:, -1] = squared_norms(A), 1
+    return left
 
 
 def as_right(B: Floats) -> Floats:

@@ -8,10 +8,13 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from oddsmith.errors import InputError
 from oddsmith.numerics.arrays import Floats, Ints
 from oddsmith.numerics.cloud import Cloud, Pairs
 from oddsmith.numerics.copies import copy_groups
 from oddsmith.numerics.neighbours import Neighbours, Search
+
+MOST_NEIGHBOURS = 10**9  # 12 GB
 
 Shared = TypeVar("Shared")
 
@@ -67,7 +70,13 @@ class Geometry:
         return self._shared("radius", lambda: float(np.sqrt((self.X - self.X[0]).var(axis=0).sum())) or 1.0)
 
     def neighbours(self, k: int) -> Neighbours:
-        """At least the `k` nearest points of each point, itself first, or all the points if they are fewer."""
+        """At least the `k` nearest points of each point, itself first; or all, if there are fewer."""
+        n = len(self.distinct.points)
+        if n * min(k, n) > MOST_NEIGHBOURS:
+            raise InputError(
+                f"{k:,} neighbours for each of {n:,} rows is past the limit of {MOST_NEIGHBOURS:,} in all. "
+                "Lower k, or fit on a sample and score the rest with decision_function."
+            )
         k = min((wider for wider in self._searched if wider >= k), default=k)
         self._searched.add(k)
         return self._shared(k, lambda: self.search.nearest(self.distinct.points, k, self.pairs))
@@ -97,10 +106,12 @@ class Geometry:
 
 
 def _distinct(X: Floats) -> Distinct:
-    groups, rows = copy_groups(X), np.arange(len(X))
-    first = np.full(groups.max() + 1, len(X))
-    if len(first) == len(X):
+    rows = np.arange(len(X))
+    checksums = np.sort(X.view(np.uint64).sum(axis=1) << 1)  # the shift drops the sign, as of -0.0
+    if np.diff(checksums).all():
         return Distinct(X, np.ones_like(rows), rows)
+    groups = copy_groups(X)
+    first = np.full(groups.max() + 1, len(X))
     np.minimum.at(first, groups, rows)
     is_first = first[groups] == rows
     of_row = (np.cumsum(is_first) - 1)[first[groups]]

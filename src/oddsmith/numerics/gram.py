@@ -3,7 +3,7 @@
 import numpy as np
 
 from oddsmith.numerics.arrays import Floats, Ints
-from oddsmith.numerics.cloud import Cloud, Pairs
+from oddsmith.numerics.cloud import Cloud, Pairs, in_strips
 from oddsmith.numerics.copies import copy_groups
 from oddsmith.numerics.jit import kernel
 from oddsmith.numerics.threads import blocks, in_threads
@@ -34,7 +34,7 @@ class Gram:
             _add_exponentials(*self._exponents(rows), weights[rows], total)
             return total
 
-        return sum(in_threads(partial_sum, strips), np.zeros(len(weights)))
+        return sum(in_strips(partial_sum, strips), np.zeros(len(weights)))
 
     def matrix(self) -> Floats:
         """The whole of K, in float32."""
@@ -43,18 +43,20 @@ class Gram:
 
         def fill(strip: slice) -> None:
             rows, remote = np.arange(strip.start, strip.stop), self._remote[strip]
-            for alike in (rows[remote], rows[~remote]):
-                if len(alike):
+            if remote.any():
+                for alike in filter(len, (rows[remote], rows[~remote])):
                     _store_exponentials(*self._exponents(alike), alike, K)
+            else:
+                _store_exponentials(*self._exponents(strip), rows, K)
 
-        in_threads(fill, blocks(n, STRIP))
+        in_strips(fill, blocks(n, max(STRIP, 2**19 // n)))
         np.fill_diagonal(K, 1)
         return K
 
-    def _exponents(self, rows: Ints) -> tuple[Floats, np.float32]:
+    def _exponents(self, rows: slice | Ints) -> tuple[Floats, np.float32]:
         """An array and a factor whose product is log2 K[rows]. All the rows are remote, or none is."""
         factor = _log2_factor(self._sigma)
-        if not self._remote[rows[0]]:
+        if not self._remote[rows].any():
             return self._pairs.rough(rows), np.float32(factor / self._cloud.scale**2)
         squared = self._cloud.fine(self._cloud.points[rows], self._sigma)
         with np.errstate(over="ignore"):
@@ -96,7 +98,7 @@ class Mixture:
         distinct = np.empty((groups.max() + 1, rows.shape[1]))
         distinct[groups] = rows
         parts = blocks(len(distinct), max(64, 2**18 // len(self._cloud)))
-        return np.concatenate(in_threads(log_sums, parts))[groups]
+        return np.concatenate(in_strips(log_sums, parts))[groups]
 
 
 def rbf_totals(distances: Floats, weights: Floats | Ints, sigmas: Floats) -> Floats:
@@ -147,10 +149,12 @@ def _add_exponentials(E: Floats, factor: np.float32, weights: Floats, total: Flo
 
 @kernel(fastmath={"contract"})
 def _add_rows(K: Floats, rows: Ints, weights: Floats, total: Floats) -> None:
-    for i in rows:
-        source, weight = K[i], weights[i]
-        for j in range(len(source)):
-            total[j] += weight * source[j]
+    last = len(rows) - 1
+    for at in range(0, len(rows), 4):  # four streams from memory come faster than one
+        a, b, c, d = rows[at], rows[min(at + 1, last)], rows[min(at + 2, last)], rows[min(at + 3, last)]
+        wa, wb, wc, wd = weights[a], weights[b] * (b != a), weights[c] * (c != b), weights[d] * (d != c)
+        for j in range(len(total)):
+            total[j] += wa * K[a, j] + wb * K[b, j] + wc * K[c, j] + wd * K[d, j]
 
 
 @kernel(fastmath={"contract", "nnan", "reassoc"})

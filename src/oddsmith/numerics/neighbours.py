@@ -12,7 +12,7 @@ from oddsmith.numerics.arrays import Floats, Ints
 from oddsmith.numerics.cloud import STORED_POINTS, Cloud, Pairs
 from oddsmith.numerics.distances import as_left, squared_norms
 from oddsmith.numerics.jit import kernel
-from oddsmith.numerics.shortlist import scan, settle_all
+from oddsmith.numerics.shortlist import settle, shortlist
 from oddsmith.numerics.threads import blocks, in_threads
 
 STRIP = 128
@@ -70,24 +70,25 @@ class Search:
         return np.concatenate(in_threads(lambda at: reduce(queries[at], self.nearest(queries[at], k)), parts))
 
     def _by_products(self, queries: Floats, rows: slice, found: Neighbours, pairs: Pairs | None) -> None:
-        cloud, Q = self.cloud, queries[rows]
+        cloud, Q, k = self.cloud, queries[rows], found.point.shape[1]
         if pairs:
             norms = cloud.norms[rows] * cloud.scale**2
         else:
             framed = cloud.framed(Q)
             left, norms = as_left(framed), squared_norms(framed).astype(np.float64)
-        for columns in blocks(len(cloud), max(STORED_POINTS, 64 * found.point.shape[1])):
+        for columns in blocks(len(cloud), max(STORED_POINTS, 64 * k)):
             rough = pairs.rough(rows, columns) if pairs else left @ cloud.right[columns].T
-            scan(
-                rough.view(np.int32), columns.start, norms, cloud.error, cloud.scale, Q, cloud.points, *found
-            )
+            known = (found.distance[:, -1] * cloud.scale) ** 2
+            shortlists = shortlist(rough.view(np.int32), known, norms, cloud.error, k)
+            settle(*shortlists, columns.start, Q, cloud.points, *found)
 
     def _by_tree(self, Q: Floats, k: int, spare: int = 1) -> Neighbours:
         listed = min(k + spare, len(self.cloud))
         distance, point = (answer.reshape(len(Q), listed) for answer in self._tree.query(Q, listed))
         found = Neighbours.blank(len(Q), k)
-        settle_all(point, Q, self.cloud.points, *found)
-        # The tree rounds in its own way and breaks ties at will, so its list must reach clearly past the k-th.
+        ends = listed * np.arange(1, len(Q) + 1)
+        settle(ends, point.astype(np.int32).ravel(), 0, Q, self.cloud.points, *found)
+        # The tree rounds in its own way and breaks ties at will, so its list must reach well past the k-th.
         unsure = distance[:, -1] <= found.distance[:, -1] * (1 + 1e-12)
         if listed < len(self.cloud) and unsure.any():
             found.point[unsure], found.distance[unsure] = self._by_tree(Q[unsure], k, 4 * spare + k)
@@ -102,7 +103,7 @@ class Search:
             return False
         if n * max(queries, 1000) < 10**8:
             return n > 40 * k * 2**d
-        trial = self.cloud.points[:: n // 64 + 1].copy()
+        trial = self.cloud.points[:: n // max(64, 2**21 // n) + 1].copy()
         ways = (
             lambda: self._by_tree(trial, k),
             lambda: self._by_products(trial, slice(None), Neighbours.blank(len(trial), k), None),
