@@ -33,11 +33,12 @@ def replicates(parent: Parentset, spec: Spec, count: int = REPLICATES) -> Iterat
             yield sample(parent, spec, replicate=replicate)
 
 
-def met_with_effort(parent: Parentset, spec: TargetedSpec, effort: int) -> bool:
-    with suppress(Infeasible):
+def outcome(parent: Parentset, spec: TargetedSpec, effort: int) -> str:
+    try:
         draw_targeted(pool_of(parent), spec, np.random.default_rng(0), 6000, 50, effort)
-        return True
-    return False
+    except Infeasible as refusal:
+        return refusal.reason
+    return "met"
 
 
 def overlap(benchmarks: list[Benchmark]) -> float:
@@ -53,21 +54,22 @@ def mean_auc(benchmarks: list[Benchmark], name: str) -> float:
 
 def measure(parent: Parentset, design: str, specs: list[Spec]) -> dict[str, float]:
     built = [list(replicates(parent, spec)) for spec in specs]
-    firsts = [b for spec in specs for b in replicates(parent, spec, 1)]
-    whole = [spec for spec, some in zip(specs, built, strict=True) if some and len(some[0].rows) == 6000]
-    seconds = [timed(partial(list, replicates(parent, spec, 1)))[0] for spec in whole]
+    firsts = {spec: b for spec in specs for b in replicates(parent, spec, 1)}
+    seconds = [timed(partial(sample, parent, s), 3)[0] for s, b in firsts.items() if len(b.rows) == 6000]
     easy, hard = (list(replicates(parent, spec)) for spec in ENDS[design])
     found = {
         "specs": len(specs),
         "met": len(firsts),
-        "short": sum(b.short for b in firsts),
+        "short": sum(b.short for b in firsts.values()),
         "overlap": np.mean([overlap(some) for some in built if len(some) > 1]),
         "ms at 6,000 rows": 1000 * np.mean(seconds) if seconds else np.nan,
     }
     for name in ("knn", "iforest"):
         found[f"{name} falls"] = mean_auc(easy, name) - mean_auc(hard, name) if easy and hard else np.nan
     if design == "targeted":
-        found |= {f"met at {e}x": sum(met_with_effort(parent, spec, e) for spec in specs) for e in (1, 10)}
+        usual, long = ([outcome(parent, spec, effort) for spec in specs] for effort in (1, 10))
+        found["gained at 10x"] = long.count("met") - usual.count("met")
+        found["no such difficulty"] = usual.count("difficulty_unreachable")
     return found
 
 

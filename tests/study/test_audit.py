@@ -70,7 +70,7 @@ def test_overlap_with_an_unlabelled_test_table_in_another_column_order():
     test = pd.concat([table[5:12], table[:30].assign(u=7.0), table[:2].assign(site="z")])[["site", "v", "u"]]
     assert findings(table, test=test)["verdict"] == "train/test overlap: 9 of 39 test rows"
     assert findings(table, test=test, one_hot=True)["test_overlap"] == 7
-    with pytest.raises(InputError, match="no column 'u'"):
+    with pytest.raises(InputError, match="its columns are v"):
         findings(table, test=test[["v"]])
 
 

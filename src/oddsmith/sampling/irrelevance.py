@@ -91,7 +91,7 @@ def _root_sum(squares: Floats) -> float:
         row = np.float32(0)
         for j in range(squares.shape[1]):
             row += np.sqrt(np.abs(squares[i, j]))
-        total += row
+        total += float(row)
     return total
 
 

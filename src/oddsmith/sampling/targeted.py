@@ -23,6 +23,7 @@ class Goal(NamedTuple):
     phi: float  # NaN leaves either free
     nu: float
     V_n: float
+    easier: int  # how many candidates have a difficulty below phi
 
 
 def draw_targeted(
@@ -39,7 +40,8 @@ def draw_targeted(
 
     nominals = rng.choice(pool.sizes[0], k, replace=False)
     V_n = max(total_variance(pool.X[pool.rows[nominals]]), VARIANCE_FLOOR)
-    goal = Goal(*(math.nan if x is None else x for x in (wanted, spec.clusteredness)), V_n)
+    goal_phi, goal_nu = (math.nan if x is None else x for x in (wanted, spec.clusteredness))
+    goal = Goal(goal_phi, goal_nu, V_n, int(np.clip(np.searchsorted(phi, goal_phi), 1, len(phi) - 1)))
     swaps = effort * (SWAPS + 10 * len(phi))
     seen = np.array([np.inf, -np.inf])  # the extremes of nu among sets of the right difficulty
     anomalies = _search(pool, goal, m, swaps, seen, rng)
@@ -99,7 +101,10 @@ def _anneal(
         T *= cooling
         seat = int(uniforms[i, 0] * m)
         old = members[seat]
-        new = int(uniforms[i, 1] * len(rows)) if i else old  # the first swap only measures the start
+        first, stop = 0, len(rows)
+        if i % 2 and abs(P / m - goal.phi) > DIFFICULTY_TOLERANCE / 2:  # the rows that help may be rare
+            first, stop = (goal.easier, stop) if P / m < goal.phi else (first, goal.easier)
+        new = first + int(uniforms[i, 1] * (stop - first)) if i else old  # swap 0 only measures the start
         if inside[new] and i:
             continue
         next_Q, next_P, square_S = Q, P + phi[new] - phi[old], 0.0

@@ -13,7 +13,7 @@ def as_text(frame: pd.DataFrame) -> pd.DataFrame:
     guarded = frame.rename(columns=_guard)
     for place, dtype in enumerate(frame.dtypes):
         if dtype.kind == "O":
-            guarded.isetitem(place, frame.iloc[:, place].map(_guard))
+            guarded.isetitem(place, frame.iloc[:, place].map(_guard).array)
     return guarded
 
 

@@ -1,6 +1,7 @@
 """Hold an existing labelled benchmark to the thesis's standards."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import compress
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,17 +15,18 @@ from oddsmith.errors import InputError
 from oddsmith.numerics.arrays import Floats, Ints
 from oddsmith.numerics.copies import copy_groups
 from oddsmith.parentsets.build import make_parentset
-from oddsmith.parentsets.labels import Anomaly
+from oddsmith.parentsets.labels import Anomaly, classes_of
 from oddsmith.parentsets.table import Table
 from oddsmith.sampling.benchmark import Benchmark
 from oddsmith.sampling.parentset import Parentset
 from oddsmith.sources.cells import listed
-from oddsmith.sources.columns import find_column, labels, numbers
+from oddsmith.sources.columns import Coded, find_column, numbers
 from oddsmith.sources.options import ReadOptions
-from oddsmith.sources.suspects import Leaks
+from oddsmith.sources.suspects import find_leaks
 from oddsmith.sources.tables import read_frame, read_table
 from oddsmith.stats.metrics import auc, average_precision
 from oddsmith.store.spreadsheet import as_text
+from oddsmith.study.advice.columns import Columns
 
 SCORED_ROWS = 6000  # the thesis's largest benchmark
 SCORED_OF_A_CLASS = 50  # a sample keeps this many of a rare class, lest the test lose its power
@@ -68,7 +70,8 @@ def audit(
             rows.append({"file": name, "verdict": f"not audited: {problem}", "error": problem})
         if on_verdict:
             on_verdict(name, rows[-1]["verdict"])
-    table = pd.DataFrame(rows, columns=list(max(rows, key=len))).convert_dtypes()
+    fullest: Facts = max(rows, key=len)
+    table = pd.DataFrame(rows, columns=list(fullest)).convert_dtypes()
     if out is not None:
         _save(table, Path(out))
     return table
@@ -154,24 +157,21 @@ def _leaking_columns(source: Any, table: Table, options: ReadOptions) -> list[st
             values = numbers(frame[name], options)[table.source_rows]
             if np.ptp(values) > 0:  # neither constant nor incomplete
                 columns[name] = values
-    target = np.asarray(table.target)
-    leaks = Leaks(target, pd.factorize(target)[0])
-    return [name for name, values in columns.items() if leaks.is_copy(values) or leaks.is_near_copy(values)]
+    copies, near = find_leaks(np.column_stack(list(columns.values())), Coded(*classes_of(table)))
+    return list(compress(columns, copies | near))
 
 
 def _overlap(table: Table, test: Any, options: ReadOptions) -> Facts:
     """How many test rows equal one of the table's on its features. They need no labels."""
     frame = read_frame(test, options)
-    columns = []
-    for name in table.feature_names:
-        encoded, _, category = name.partition("=")
-        if name in frame:
-            columns.append(numbers(frame[name], options))
-        elif category and encoded in frame:
-            columns.append(labels(frame[encoded], options)[0] == category)
-        else:
-            raise InputError(f"The test table has no column {name!r}. Give it the columns of {table.name}.")
-    groups = copy_groups(np.vstack([table.X, np.column_stack(columns)]))
+    try:
+        columns = Columns(table.feature_names, list(frame.columns))
+    except InputError:
+        raise InputError(
+            f"The test table needs the features of {table.name} ({listed(table.feature_names)}), "
+            f"but its columns are {listed(frame.columns)}."
+        ) from None
+    groups = copy_groups(np.vstack([table.X, columns.read(frame, options)[0]]))
     seen = np.isin(groups[len(table.X) :], groups[: len(table.X)])
     return {"test_rows": len(seen), "test_overlap": int(seen.sum())}
 
