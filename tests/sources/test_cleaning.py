@@ -26,7 +26,11 @@ DROPPED = {
     "deck": (["1st", "2nd", "3rd", "3rd", "3rd"] * 12, "text"),
     "filed": (pd.date_range("2024-01-01", periods=60).strftime("%d.%m.%Y"), "date"),
     "order_date": (shuffled(np.arange(60) ** 2 + 45_000), "date"),
-    "flat": (7, "constant"),
+    "day": ([20240131, 20240201, 20231109] * 20, "date"),
+    "time": (shuffled(np.arange(60) ** 3 + 1_700_000_000), "date"),
+    "lead": ([cell for n in range(20) for cell in (n / 7, "n.d.", "n.d.")], "more words than numbers"),
+    "flat with gaps": ([1, 1, None] * 20, "constant"),
+    "flatter": (7, "constant"),
     "sparse": ([1.5, None, None, 2.5, None] * 12, "missing"),
     "blank": (None, "empty"),
     "position": (np.arange(1, 61), "row numbers"),
@@ -82,6 +86,11 @@ def test_a_recoded_target_is_left_out(rows, clean):
 def test_a_rescaled_or_binned_response_is_left_out(disguise, clean):
     table = read_table(clean.assign(twin=disguise(clean.amount)), "amount")
     assert table.feature_names == ("ratio", "visits") and "in disguise" in note_on(table, "twin")
+
+
+def test_a_rising_column_in_a_file_sorted_by_class_is_left_out(clean):
+    table = read_table(clean.sort_values("kind").assign(ref=np.arange(60) ** 3), "kind")
+    assert "ref" not in table.feature_names and "in disguise" in note_on(table, "ref")
 
 
 def test_a_feature_that_separates_the_classes_is_named_and_kept(clean):

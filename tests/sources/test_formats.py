@@ -77,7 +77,7 @@ def test_parquet_under_any_name(name, clean, save, assert_clean):
         lambda f: f.to_dict("list"),
         lambda f: f.to_dict("records"),
         lambda f: f.to_records(index=False),
-        pl.from_pandas,
+        lambda f: pl.from_pandas(f).with_columns(nested=pl.struct("amount", "ratio")),
         lambda f: pl.from_pandas(f).lazy().with_columns(pl.col("kind").cast(pl.Categorical)),
     ],
 )

@@ -84,6 +84,7 @@ FORMS = {
     "footer of many words": lambda f: csv(f, sep=" ") + "# this is the end of the file\n",
     "totals": lambda f: csv(f) + totals(f, "Total"),
     "unnamed totals": lambda f: csv(f) + totals(f, "normal"),
+    "subtotals": lambda f: with_line(csv(f), 30, "51234.5,1.5,40321,fraud Total") + "5,1,4,Average\n",
     "means": lambda f: csv(f.assign(who="x").set_index("who"), index=True) + "Mean,1.5,0.1,7,\n",
     "pandas index": lambda f: csv(f, index=True),
     "shuffled pandas index": lambda f: csv(f.set_axis(f.visits * 7 % 501).rename_axis(None), index=True),
@@ -147,6 +148,13 @@ def test_compressed(pack, clean, save, assert_clean):
 @pytest.mark.parametrize("target", ["last", "4", "x4", -1])
 def test_no_header(separator, target, clean, save, assert_clean):
     assert_clean(read_table(save(csv(clean, header=False, sep=separator)), target))
+
+
+def test_without_a_header_odd_first_rows_are_still_data(clean, save):
+    frame = clean.astype(object).assign(colour="#ff0000").iloc[:, [4, 0, 1, 2, 3]]
+    assert len(read_table(save(csv(frame, header=False)), "last").X) == 60
+    frame.iloc[0, 1:4], frame.iloc[1, :3] = "?", None
+    assert len(read_table(save(csv(frame.iloc[:, 1:], header=False)), "last", impute=True).X) == 60
 
 
 def test_a_header_of_numbers_alone(clean, save):
@@ -214,6 +222,8 @@ def test_a_cell_that_is_no_number_is_refused_by_row(cell, row, clean, save):
         (lambda text: text.replace(".", ","), "Row 2 has 6 cells"),
         (lambda text: with_line(text, 5, '1,2,3,"fraud'), "quotation mark in row 6"),
         (lambda text: with_line(with_line(text, 9, '1,2,3,fraud"'), 5, '1,2,3,"fraud'), "mark in row 6"),
+        (lambda text: with_line(text, 5, "1.5 3 0").replace(",", " "), "Row 6 has 3 cells"),
+        (lambda text: text.replace(",", " ").replace("amount", "net amount"), "5 names for 4 columns"),
         (lambda text: "", "empty"),
         (lambda text: text.splitlines()[0], "Too few rows: 0"),
         (lambda text: "\n".join(text.splitlines()[:4]), "Too few rows: 3"),

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -14,7 +15,7 @@ from oddsmith.sources.cells import Cells, listed
 from oddsmith.sources.columns import FEW, Coded, Numbers, holds_dates, labels, numeric, read_numbers
 from oddsmith.sources.options import MAX_CATEGORIES, MIN_ROWS, ReadOptions, check_size
 from oddsmith.sources.spelling import BOOLEAN, tidy
-from oddsmith.sources.strays import stray_rows
+from oddsmith.sources.strays import stray_rows, summary_classes
 from oddsmith.sources.suspects import as_identifier, find_leaks, is_padded, named_as_id
 
 _DROPPED = {
@@ -22,6 +23,7 @@ _DROPPED = {
     "bookkeeping": "Left out the columns that are not features in this data set: {}.",
     "text": "Dropped text columns (--one-hot encodes categories): {}.",
     "varied": f"Dropped text columns with over {MAX_CATEGORIES} categories, or with few repeats: {{}}.",
+    "partly": "Dropped columns with more words than numbers (--missing declares a word a gap): {}.",
     "dates": "Dropped date and time columns: {}.",
     "empty": "Dropped empty columns: {}.",
     "missing": "Dropped columns with too many values missing (--keep keeps one): {}.",
@@ -114,7 +116,10 @@ class _Cleaning:
         if read is None:
             if holds_dates(self.frame[name]):
                 return "dates"
-            return None if self.options.one_hot or kept else "text"
+            if self.options.one_hot or kept:
+                return None
+            sample = read_numbers(self.frame[name].iloc[:200], replace(self.options, decimal="."))
+            return "partly" if len(np.unique(sample.values)) > FEW // 2 and not sample.unit else "text"
         missing = np.count_nonzero(np.isnan(read.values)) - np.count_nonzero(read.unreadable)
         if missing == len(read.values):
             return "empty"
@@ -122,6 +127,8 @@ class _Cleaning:
             return None
         if missing > len(read.values) * (0.5 if self.options.impute else self.cells.missing_share):
             return "missing"
+        if missing and np.fmin.reduce(read.values) == np.fmax.reduce(read.values):
+            return "constant"  # now, so that its gaps cost no rows
         if self.cells.curated:
             return None
         if self.dtypes[name].kind == "O" and is_padded(self.frame[name].iloc[:1000].tolist()):
@@ -170,6 +177,11 @@ class _Cleaning:
         target, merged = labels(self.frame[name], self.options)
         if merged:
             self.notes.append(f"Merged spellings of the target: {listed(merged)}.")
+        if len(summaries := summary_classes(target)):
+            self.notes.append(
+                f"Took these for headings of totals, not classes: {listed(target.values[summaries])}."
+            )
+            return Coded(target.values, np.where(np.isin(target.codes, summaries), -1, target.codes))
         return target
 
     def read_difficulty(self) -> Floats | None:

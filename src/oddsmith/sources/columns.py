@@ -116,7 +116,7 @@ def _common_unit(values: Floats, units: np.ndarray, counts: Ints) -> tuple[str, 
     is_read = ~np.isnan(values) & (values != 0)  # zero is zero in any unit
     cells = pd.Series(counts * is_read).groupby(units).sum()
     if currencies := [unit for unit in cells.index if CURRENCY.fullmatch(unit)]:
-        cells[cells[currencies].idxmax()] += cells.pop("")  # a bare amount is in the column's currency
+        cells[str(cells[currencies].idxmax())] += cells.pop("")  # a bare amount is in the column's currency
     unit = str(cells.idxmax())
     agrees = (units == unit) | (units == "") & (unit in currencies) | (values == 0) & (units == "")
     return unit, ~np.isnan(values) & ~agrees
@@ -177,7 +177,7 @@ def find_column(wanted: object, names: Sequence[str]) -> str:
     for key in (_name_key(word), f"x{word}"):
         if len(matches := [name for name in names if _name_key(name) == key]) == 1:
             return matches[0]
-    if word in ("last", "-1"):
+    if names and word in ("last", "-1"):
         return names[-1]
     raise InputError(f"There is no column {word!r}. {suggest(word, names)}")
 

@@ -35,6 +35,8 @@ def find_header(rows: Sequence[Row], given: int | None) -> Header:
         fullest = max(filled[:10], key=lambda place: _filled(rows[place]))
         return Header(None, filled[0]) if given == 0 else Header(list(rows[fullest]), fullest + 1)
     place = None if given == 0 else _header_row(rows, first, profile)
+    while place is None and first and profile.is_sparse_data(rows[first - 1]):
+        first -= 1
     above = first if place is None else place
     notes = [f"Skipped what stands above row {above + 1}."] if filled[0] < above else []
     if place is not None:
@@ -51,6 +53,7 @@ class _Profile:
 
     def __init__(self, body: Sequence[Row]) -> None:
         self.width = max(map(len, body))
+        self.has_marked_rows = all(map(_is_comment, body))  # as in a column of colours: #ff0000
         self.filled = median(map(_filled, body))
         self.numeric = [
             place
@@ -60,7 +63,18 @@ class _Profile:
 
     def fits(self, row: Row) -> bool:
         kinds = [_kind(_cell(row, place)) for place in self.numeric]
-        return sum(kinds) > 0 and 2 * _filled(row) > self.filled and not _is_comment(row)
+        return (
+            sum(kinds) > 0
+            and 2 * _filled(row) > self.filled
+            and (self.has_marked_rows or not _is_comment(row))
+        )
+
+    def is_sparse_data(self, row: Row) -> bool:
+        has_values = any(_cell(row, place) for place in self.numeric)
+        return len(row) == self.width and has_values and not self.has_words(row) and not _is_comment(row)
+
+    def has_words(self, row: Row) -> bool:
+        return any(_kind(_cell(row, place)) < 0 for place in self.numeric)
 
 
 def _header_row(rows: Sequence[Row], first: int, profile: _Profile) -> int | None:
@@ -73,6 +87,7 @@ def _header_row(rows: Sequence[Row], first: int, profile: _Profile) -> int | Non
         place
         for place in range(first)
         if 2 * _filled(names := _uncommented(rows[place])) > profile.filled
+        and (profile.has_words(rows[place]) or any(map(is_number, rows[place])))
         and (len(names) == profile.width or not _is_comment(rows[place]))
     ]
     named = any(

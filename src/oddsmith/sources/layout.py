@@ -63,12 +63,13 @@ def find_layout(path: Path, options: ReadOptions) -> Layout:
 
 
 def check_remark(row: Row, number: int, columns: int, like_it: int = 1) -> None:
-    """A row longer than the table may be a remark. If it is data, its cells are out of place."""
+    """A row of the wrong length may be a remark. If it is data, its cells are out of place."""
     is_data = like_it > _MOST_REMARKS or is_number(row[0]) or sum(map(is_number, row)) > 1
     if is_data and not row[0].startswith("#"):
         raise InputError(
             f"Row {number} has {len(row)} cells where the table has {columns} columns. Put quotes around any "
-            "cell that holds the separator (as a decimal comma may), or check --separator and --header."
+            "cell that holds the separator (as a decimal comma may), write NA for a gap between blanks, or "
+            "check --separator and --header."
         )
 
 
@@ -164,6 +165,11 @@ def _names(header: Header, head: list[Row], separator: str, quoted: bool) -> lis
     names = header.names or [f"x{place + 1}" for place in range(max(usual, used[0]))]
     if usual == len(names) + 1 and (quoted or separator == BLANKS):
         names = ["", *names]  # R writes no name above the row names
+    if separator == BLANKS and 0 < usual < len(names):
+        raise InputError(
+            f"Row {header.start} has {len(names)} names for {usual} columns. Put quotes around any name that "
+            "holds a space, or check --separator and --header."
+        )
     # Separators at the ends of lines make empty columns.
     width = max((len(row) for row, count in zip(head, used, strict=True) if count <= len(names)), default=0)
     return column_names(names + [""] * (width - len(names)))

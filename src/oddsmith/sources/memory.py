@@ -14,7 +14,10 @@ from oddsmith.sources.options import check_size
 def from_object(source: Any) -> Cells:
     """A pandas, polars or Arrow frame, a mapping of columns, or anything that NumPy takes for a matrix."""
     if type(source).__module__.startswith("polars") and hasattr(source, "lazy"):
-        source = {column.name: column.to_numpy() for column in source.lazy().collect()}
+        source = {
+            column.name: column.to_list() if column.dtype.is_nested() else column.to_numpy()
+            for column in source.lazy().collect()
+        }
     elif hasattr(source, "to_pandas"):
         source = source.to_pandas()
     try:
@@ -43,7 +46,8 @@ def matrix_frame(X: Any, first: int) -> pd.DataFrame:
     """A matrix as columns x0, x1, ... or x1, x2, ..."""
     X = X if issparse(X) else np.asanyarray(X)
     if X.ndim not in (1, 2):
-        raise InputError(f"Expected a file name, a frame or a matrix, not an array of shape {X.shape}.")
+        what = f"an array of shape {X.shape}" if X.ndim else f"a {type(X.item()).__name__}"
+        raise InputError(f"Expected a file name, a frame or a matrix, not {what}.")
     check_size(X.shape[0], X.shape[-1] if X.ndim == 2 else 1)
     X = X.toarray() if issparse(X) else X
     frame = pd.DataFrame(X.astype(X.dtype.newbyteorder("="), copy=False), copy=False)

@@ -63,7 +63,7 @@ def check_size(rows: int, columns: int) -> None:
 
 def check_unpacked(size: int, packed: int) -> None:
     """Refuse a file that unpacks past the limit, which is lower for one packed more tightly than data is."""
-    limit = min(MAX_UNPACKED_BYTES, max(MAX_UNPACKED_BYTES // 16, 200 * packed))
+    limit = min(MAX_UNPACKED_BYTES, max(MAX_UNPACKED_BYTES // 16, 100 * packed))
     if size > limit:
         raise InputError(
             f"It unpacks past the limit of {limit / 2**20:,.0f} MB. Unpack it first, or use a part of it."

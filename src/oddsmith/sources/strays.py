@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from oddsmith.numerics.arrays import Mask
-from oddsmith.sources.columns import Numbers
+from oddsmith.numerics.arrays import Ints, Mask
+from oddsmith.sources.columns import Coded, Numbers
 from oddsmith.sources.spelling import tidy
 
 _SUMMARY = re.compile(
@@ -27,6 +27,16 @@ def stray_rows(frame: pd.DataFrame, numeric: dict[str, Numbers]) -> Mask:
             elif len(frame) - row > 1 and not stray[row + 1]:
                 break
     return stray
+
+
+def summary_classes(target: Coded) -> Ints:
+    """The classes that are only the heading of one row of subtotals, as in "fraud Total"."""
+    lone = np.flatnonzero(np.bincount(target.codes + 1, minlength=len(target.values) + 1)[1:] == 1)
+    return (
+        lone[[bool(_SUMMARY.fullmatch(target.values[code].split()[-1])) for code in lone]]
+        if len(lone)
+        else lone
+    )
 
 
 def _wordy_rows(frame: pd.DataFrame, numeric: dict[str, Numbers]) -> list[int]:

@@ -20,6 +20,7 @@ _SERIAL = re.compile(
     r"(acc|case|cli|cust|emp|item|mem|ord|pat|prod|rec|row|sample|sess|subj|trans|user)\w*id|[pu]id|"
 )
 _PADDED = re.compile(r"\n0[0-9]{3,}\n")
+_DAY = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
 _TIME = re.compile(r"(.* )?(date|datetime|timestamp)|(created|updated) at")
 
 
@@ -47,6 +48,9 @@ def as_identifier(name: str, values: Floats) -> str | None:
         return None
     if named_as_id(name):
         return "ids"
+    is_clock = "time" in _words(name).split() and head.min() > 1e9  # seconds since 1970
+    if is_clock or (head.min() > 19e6 and all(_DAY.fullmatch(f"{value:.0f}") for value in head)):
+        return "dates"
     steps = np.diff(head)
     if steps[0] != 0 and ((steps == steps[0]).all() or (steps == 1).mean() >= 0.98):
         return "row numbers"
@@ -57,7 +61,7 @@ def as_identifier(name: str, values: Floats) -> str | None:
         return None
     # Honest counts this close together would repeat; in order, they would have to be far more crowded.
     spread = np.ptp(values) / len(values)
-    crowded = spread < (10 if (steps > 0).all() or (steps < 0).all() else 2 if len(values) > FEW else 1)
+    crowded = spread < (10 if _is_ordered(head) else 2 if len(values) > FEW else 1)
     return "ids" if crowded or _SERIAL.fullmatch(_words(name)) else None
 
 
@@ -82,6 +86,8 @@ def find_leaks(X: Floats, target: Coded) -> tuple[Mask, Mask]:
     copies, separate, strength = _by_class(X[sample], target.codes[sample])
     if (suspects := copies | separate).any():
         copies[suspects], separate[suspects], _ = _by_class(X[:, suspects], target.codes)
+        # A serial number or a clock, in a file that is sorted by class
+        copies[separate] |= np.array([_is_ordered(x) for x in X[:, separate].T], bool)
     return copies, separate | (strength > _NEAR_COPY)
 
 
@@ -90,7 +96,7 @@ def _by_class(X: Floats, codes: Ints) -> tuple[Mask, Mask, Floats]:
     order, sizes = np.argsort(codes), np.bincount(codes)
     X, starts = X[order], np.cumsum(sizes) - sizes
     low, high = np.minimum.reduceat(X, starts), np.maximum.reduceat(X, starts)
-    separate = (np.sort(high, axis=0)[:-1] < np.sort(low, axis=0)[1:]).all(axis=0)
+    separate = np.logical_and.reduce(np.sort(high, axis=0)[:-1] < np.sort(low, axis=0)[1:])
     means = np.add.reduceat(X, starts) / sizes[:, None]
     return (low == high).all(axis=0), separate, _correlations(X, means[codes[order]])
 
@@ -100,6 +106,11 @@ def _correlations(X: Floats, Y: Floats) -> Floats:
         X, Y = X - X.mean(axis=0), Y - Y.mean(axis=0)
         dot = partial(np.einsum, "ij,ij->j")
         return abs(dot(X, Y)) / np.sqrt(dot(X, X)) / np.sqrt(dot(Y, Y))
+
+
+def _is_ordered(x: Floats) -> bool:
+    steps = np.diff(x)
+    return bool((steps > 0).all() or (steps < 0).all())
 
 
 def _is_monotone(x: Floats, y: Floats) -> bool:

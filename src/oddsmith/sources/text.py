@@ -29,7 +29,7 @@ def read_text(path: Path, options: ReadOptions, as_typed: bool = False) -> Cells
     remarks: list[int] = []
     frame = next(_frames(path, layout, as_typed, MAX_ROWS + 1, remarks))
     check_size(*frame.shape)
-    if len(frame) < lines:
+    if len(frame) != lines:
         _check_quotes(frame, layout)
     notes = [f"Skipped remarks that are longer than a row: row {listed(remarks)}."] if remarks else []
     return Cells(_finished(frame, layout), (*layout.notes, *notes))
@@ -59,6 +59,9 @@ def _frames(
             numbers = frame.index + layout.start + 1
             for remark in remarks:
                 numbers += numbers >= remark
+            if layout.separator == BLANKS:  # here a gap moves the cells after it to the left
+                short = frame.iloc[:, -1].isna() & frame.iloc[:, 0].notna()
+                _check_remarks(path, layout, numbers[short].tolist())
             yield frame.set_axis(numbers)
 
 
@@ -93,7 +96,9 @@ def _arguments(layout: Layout, as_typed: bool) -> dict[str, Any]:
         for name, cells in zip(layout.names, zip_longest(*layout.head, fillvalue=""), strict=False)
         if is_padded(cells) or (as_typed and (named_as_id(name) or mark not in "".join(cells)))
     }
-    gaps = {name: [""] if name in texts else _COMMON_GAPS for name in layout.names} if texts else _COMMON_GAPS
+    # Between blanks, only a row that is too short leaves the last column empty.
+    literal = [*texts, layout.names[-1]] if layout.separator == BLANKS else list(texts)
+    gaps = dict.fromkeys(layout.names, _COMMON_GAPS) | {name: [""] for name in literal}
     return {
         "sep": r"\s+" if layout.separator == BLANKS else layout.separator,
         # While the mark is unknown, numbers that have one stay text, to be judged with their whole column.
@@ -105,7 +110,7 @@ def _arguments(layout: Layout, as_typed: bool) -> dict[str, Any]:
         "skipinitialspace": layout.spaced,  # slows reading by a quarter
         "dtype": texts or None,
         "keep_default_na": False,
-        "na_values": gaps,
+        "na_values": gaps if literal else _COMMON_GAPS,
     }
 
 
@@ -132,6 +137,8 @@ def _finished(frame: pd.DataFrame, layout: Layout) -> pd.DataFrame:
 
 
 def _count_lines(path: Path) -> int:
+    lines, last = 0, b""
     with path.open("rb") as file:
-        blocks = iter(lambda: file.read(2**18), b"")
-        return sum(int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))) for block in blocks)
+        while block := file.read(2**18):
+            lines, last = lines + int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))), block
+    return lines + (not last.endswith(b"\n"))

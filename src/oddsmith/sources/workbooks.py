@@ -71,7 +71,7 @@ def _typed(cells: np.ndarray) -> pd.Series:
     """A column of numbers and empty cells as numbers, whole if they all are; any other as it stands."""
     kind = pd.api.types.infer_dtype(cells)
     if kind != "floating":
-        cells = np.where(cells == "", None, cells)
+        cells[cells == ""] = None
         kind = pd.api.types.infer_dtype(cells)
     if kind not in ("floating", "integer", "mixed-integer-float"):
         return pd.Series(cells, dtype=object)
