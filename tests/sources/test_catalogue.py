@@ -140,9 +140,12 @@ def test_a_download_is_cached_and_a_spoilt_cache_is_replaced(uci, tmp_path):
     assert contents("wave") == [WAVE] and len(uci.asked) == 2
 
 
-def test_a_download_is_tried_again(uci):
+def test_a_download_is_tried_again_and_shown(uci, monkeypatch, capsys):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
     uci.answers = [BAD["busy"], BAD["truncated"], GOOD]
     assert contents("wave") == [WAVE]
+    assert "Downloading wave" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("fault", BAD)

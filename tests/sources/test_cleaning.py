@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oddsmith import InputError, read_table
+from oddsmith import InputError, prepare, read_table
 from oddsmith.sources.columns import numbers
 from oddsmith.sources.options import ReadOptions
 from oddsmith.sources.spelling import parse
@@ -60,6 +60,7 @@ HONEST = {
     "refractive index": shuffled(np.linspace(1.4, 1.6, 60)),
     "age": np.sort(shuffled(np.arange(60) // 2 + 20)),
     "hour": np.arange(60) % 24,
+    "mean of three": [f"{n % 40 / 3 + 1:.3f}".removesuffix(".000") for n in range(60)],
     "member": [True, False, False] * 20,
 }
 
@@ -67,7 +68,7 @@ HONEST = {
 @pytest.mark.parametrize("name", HONEST)
 def test_honest_features_stay(name, clean, save):
     table = read_table(save(clean.assign(**{name: HONEST[name]})), "kind")
-    np.testing.assert_array_equal(table.X[:, table.feature_names.index(name)], HONEST[name])
+    np.testing.assert_array_equal(table.X[:, table.feature_names.index(name)], np.array(HONEST[name], float))
 
 
 def test_a_last_row_named_max_is_no_summary(clean):
@@ -153,6 +154,15 @@ def test_columns_that_share_a_name(clean, save):
         read_table(path, "a")
 
 
+def test_prepare_passes_on_the_options_and_keeps_the_notes(clean, save):
+    phi = np.linspace(0, 1, 60)
+    path = save(clean.assign(phi=phi, id=range(60)))
+    parent = prepare(path, "kind", oracle="given", anomaly=["normal"], difficulty_column="phi")
+    assert parent.y.tolist() == (clean.kind == "normal").tolist()
+    np.testing.assert_allclose(parent.difficulty, phi)
+    assert any(note.endswith(": id.") for note in parent.about["notes"])
+
+
 def test_a_column_of_difficulties(clean):
     table = read_table(clean.assign(phi=np.linspace(0, 1, 60)), "kind", difficulty_column="phi")
     assert table.difficulty.tolist() == np.linspace(0, 1, 60).tolist() and "phi" not in table.feature_names
@@ -169,7 +179,11 @@ def test_a_column_of_difficulties(clean):
         ({}, {"difficulty_column": "amount"}, "between 0 and 1, but row 1"),
         ({}, {"target": [0, 1]}, "2 values for 60 rows"),
         ({"kind": "normal"}, {}, "only one class"),
-        ({"ratio": [None, 1.5] * 30, "amount": [2.5, None] * 30}, {}, "Too few rows.*--impute"),
+        (
+            {"ratio": [None, 1.5, None, 2] * 15, "amount": [2.5, None, 3, None] * 15},
+            {},
+            "Too few rows.*--impute",
+        ),
         ({"ratio": [f"{n / 7} kg" for n in range(59)] + ["3 g"]}, {}, "in kg, but row 60 holds '3 g'"),
         ({"ratio": ["$1"] * 59 + ["€3"]}, {}, "row 60 holds '€3'"),
     ],

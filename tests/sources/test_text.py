@@ -157,6 +157,15 @@ def test_without_a_header_odd_first_rows_are_still_data(clean, save):
     assert len(read_table(save(csv(frame.iloc[:, 1:], header=False)), "last", impute=True).X) == 60
 
 
+@pytest.mark.parametrize(("spell", "separator", "mark"), [("{:,}".format, ";", ","), (german, ",", ".")])
+def test_a_column_that_groups_thousands_by_the_decimal_mark_of_the_others(
+    spell, separator, mark, clean, save
+):
+    path = save(csv(clean.assign(visits=clean.visits.map(spell)), sep=separator, decimal=mark))
+    with pytest.raises(InputError, match=r"'visits'.*thousands"):
+        read_table(path, "kind")
+
+
 def test_a_header_of_numbers_alone(clean, save):
     X = np.column_stack([clean.iloc[:, :3], clean.kind == "fraud"])
     table = read_table(save(pd.DataFrame(X)), "3")

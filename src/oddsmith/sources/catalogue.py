@@ -1,4 +1,4 @@
-"""The thesis's parentsets (Table 3.1): where each comes from, and how its files are laid out."""
+"""The thesis's parentsets: where each comes from, and how its files are laid out."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING

@@ -12,7 +12,16 @@ import pandas as pd
 from oddsmith.errors import InputError, suggest
 from oddsmith.numerics.arrays import Floats, Ints, Mask
 from oddsmith.sources.options import ReadOptions
-from oddsmith.sources.spelling import BOOLEAN, CURRENCY, NO_LABEL, NO_NUMBER, decimal_votes, parse, tidy
+from oddsmith.sources.spelling import (
+    BOOLEAN,
+    CURRENCY,
+    NO_LABEL,
+    NO_NUMBER,
+    decimal_votes,
+    looks_grouped,
+    parse,
+    tidy,
+)
 
 FEW = 20  # up to this many distinct values may be classes rather than measurements
 _SAMPLE = 500
@@ -98,13 +107,13 @@ def _column_mark(series: pd.Series, texts: list[str]) -> str:
     best = max(".,", key=votes.__getitem__)
     if 2 * votes[best] > votes.total():
         return best
-    if "decimal" in series.attrs:
-        return series.attrs["decimal"]
+    if (mark := series.attrs.get("decimal")) and not looks_grouped(texts, mark):
+        return mark
     if votes["?"] and not votes[best]:
         text = next(text for text in texts if decimal_votes([text])["?"])
         raise InputError(
             f"In column {series.name!r}, the mark in {text!r} may be a decimal mark or group thousands. "
-            "Say which the decimal mark is, with --decimal . or --decimal ,"
+            "Write its numbers without marks between thousands, or give --decimal '.' or --decimal ','."
         )
     return best
 

@@ -151,12 +151,11 @@ def _download(name: str, cached: Path) -> list[bytes]:
 
 
 def _advice(name: str, data_dir: str | Path | None, error: Exception) -> str:
-    import requests
-
     entry = CATALOGUE[name]
     lacking = [file for file in entry.files if not _locate(name, data_dir, file, f"{file}.Z")]
     folder = Path(data_dir) / name if data_dir else "a folder given as --data-dir"
-    cause = "no connection" if isinstance(error, requests.ConnectionError) else str(error).rstrip(".")
+    offline = type(error).__name__ in ("ConnectionError", "ConnectTimeout", "ProxyError")  # very wordy
+    cause = "no connection" if offline else str(error).rstrip(".")
     return (
         f"The download failed ({cause}). Fetch {_url(entry)} some other way and save it as {_cached(entry)}, "
         f"or put that zip or its {', '.join(lacking)} in {folder}."

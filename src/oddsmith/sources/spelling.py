@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 BOOLEAN = "true/false"
@@ -34,7 +34,8 @@ _DIGITS = {
     )
     for mark, other in (".,", ",.")
 }
-_TYPOGRAPHY = str.maketrans("−–—’", "---'", "\0\u200b\ufeff")
+_TYPOGRAPHY = str.maketrans("−–—’", "---'", "\0\x1b\u200b\ufeff")
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 
 
 class Number(NamedTuple):
@@ -50,8 +51,8 @@ def tidy(cell: object) -> str:
         return str(int(cell))
     else:
         text = cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
-    if not text.isascii() or "\0" in text:
-        text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
+    if not text.isascii() or not text.isprintable():
+        text = unicodedata.normalize("NFKC", _COLOUR_CODE.sub("", text)).translate(_TYPOGRAPHY)
     return " ".join(text.split())
 
 
@@ -68,6 +69,8 @@ def parse(text: str, decimal: str) -> Number | None:
     if not (sign := _SIGNS.get(parts["open"] + parts["sign"] + parts["close"])):
         return None
     whole = "".join(filter(str.isdigit, digits["whole"]))
+    if parts["exponent"] and whole != digits["whole"]:
+        return None
     value = sign * float(f"{whole}.{digits['fraction'] or 0}{parts['exponent'] or ''}")
     unit = (parts["prefix"] or "") + (parts["suffix"] or "")
     return Number(value / 100 if unit == "%" else value, unit)
@@ -92,3 +95,16 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
     """The decimal mark that most cells call for, if any does."""
     votes = decimal_votes(texts)
     return max(".,", key=votes.__getitem__) if votes["."] or votes[","] else None
+
+
+def looks_grouped(texts: Sequence[str], mark: str) -> bool:
+    """Whether a column reads like 920, 2.196, 57, 1.307: whole numbers, with `mark` between thousands."""
+    endings, whole = set(), set()
+    for text in texts:
+        if mark in text:
+            if not (parse(text, ".") and parse(text, ",")):
+                return False
+            endings.add(text.rpartition(mark)[2])
+        elif text.isdigit() and 1 < len(text) < 4:
+            whole.add(text)
+    return len(endings) >= 3 and len(whole) >= 3  # unlike thirds: 1, 1.333, 1.667, 2

@@ -14,7 +14,7 @@ from oddsmith.errors import InputError
 from oddsmith.sources.cells import Cells, listed, without_empty_rows
 from oddsmith.sources.layout import BLANKS, Layout, check_remark, find_layout, records
 from oddsmith.sources.options import MAX_ROWS, ReadOptions, check_size
-from oddsmith.sources.spelling import is_number, tidy
+from oddsmith.sources.spelling import is_number, looks_grouped, tidy
 from oddsmith.sources.suspects import is_padded, named_as_id
 
 _COMMON_GAPS = ["", "NA", "N/A", "n/a", "NaN", "nan", "?", "NULL", "null", "#N/A"]
@@ -94,7 +94,9 @@ def _arguments(layout: Layout, as_typed: bool) -> dict[str, Any]:
     texts = {
         name: str
         for name, cells in zip(layout.names, zip_longest(*layout.head, fillvalue=""), strict=False)
-        if is_padded(cells) or (as_typed and (named_as_id(name) or mark not in "".join(cells)))
+        if is_padded(cells)
+        or looks_grouped(cells, mark)
+        or (as_typed and (named_as_id(name) or mark not in "".join(cells)))
     }
     # Between blanks, only a row that is too short leaves the last column empty.
     literal = [*texts, layout.names[-1]] if layout.separator == BLANKS else list(texts)
