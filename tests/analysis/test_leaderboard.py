@@ -12,7 +12,7 @@ from benchmarks.evidence.coverage import World, simulate
 from oddsmith.analysis import rankings
 from oddsmith.analysis.leaderboard import leaderboard
 from oddsmith.errors import InputError
-from oddsmith.stats.paired import estimate, holm
+from oddsmith.stats.paired import estimate, held_out_margin, holm
 from tests.analysis.simulated import simulated_study
 
 THREE = {"tmd": 0.0, "knn": 0.4, "mine": 0.3}
@@ -59,6 +59,14 @@ def test_holm_matches_its_definition_and_skips_missing(p):
 
 def test_two_units_that_agree_exactly_are_not_proof():
     assert estimate(np.array([[0.1, 0.0], [0.1, 0.0]])).p.tolist() == [0.5, 1.0]
+
+
+def test_the_held_out_margin_has_no_winners_curse():
+    draws = np.random.default_rng(0).normal(size=(4000, 6, 10))
+    plain = draws[:, :, 0].mean() - draws[:, :, 1:].mean(axis=1).max(axis=1).mean()
+    assert plain < -0.5
+    assert np.mean([held_out_margin(d[:, 0], d[:, 1:]) for d in draws]) == pytest.approx(0, abs=0.04)
+    assert held_out_margin(np.array([5, 5]), np.array([[1, 3], [2, 4]])) == 1.5
 
 
 def test_intervals_cover_and_equal_detectors_stay_together():

@@ -8,7 +8,7 @@ import pandas as pd
 from oddsmith.analysis.dimensions import Dimension
 from oddsmith.analysis.rankings import verdicts
 from oddsmith.analysis.scores import Scores
-from oddsmith.stats.paired import estimate, holm, margin_over_best
+from oddsmith.stats.paired import estimate, held_out_margin, holm, margin_over_best
 
 BEST_OTHER = "best other"
 OVERALL = "overall"
@@ -30,14 +30,15 @@ def advantages(scores: Scores, order: list[str], dimensions: list[Dimension]) ->
         means = scores.by_unit(chosen)[order].to_numpy()
         best, second = (order[at] for at in np.argsort(-means.mean(axis=0), kind="stable")[:2])
         for place, detector in enumerate(order):
-            own, where = means[:, place], (detector, dimension, level, len(chosen))
-            margin = margin_over_best(own, np.delete(means, place, axis=1))
-            rows.append((*where, BEST_OTHER, second if detector == best else best, *map(float, margin)))
+            own, rivals = means[:, place], np.delete(means, place, axis=1)
+            where, rival = (detector, dimension, level, len(chosen)), second if detector == best else best
+            margin = margin_over_best(own, rivals)
+            rows.append((*where, BEST_OTHER, rival, held_out_margin(own, rivals), *map(float, margin)))
             for trivial in _TRIVIAL:
                 if trivial in order and trivial != detector:
                     margin = estimate(own - means[:, order.index(trivial)])
-                    rows.append((*where, trivial, trivial, *map(float, margin)))
-    columns = ["detector", "dimension", "level", "benchmarks", "against", "opponent"]
+                    rows.append((*where, trivial, trivial, float(margin.mean), *map(float, margin)))
+    columns = ["detector", "dimension", "level", "benchmarks", "against", "opponent", "held_out"]
     table = pd.DataFrame(rows, columns=[*columns, "advantage", "low", "high", "p"])
     table["p_holm"] = table.groupby(["detector", "against"])["p"].transform(lambda p: holm(p.to_numpy()))
     table["verdict"] = verdicts(table["advantage"].to_numpy(), table["p_holm"].to_numpy())

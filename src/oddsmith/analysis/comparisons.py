@@ -66,7 +66,8 @@ def _contests(board: Leaderboard, dimensions: list[Dimension]) -> Iterator[Exhib
         "advantage",
         "Advantage along each dimension",
         f"The detector's mean {metric} minus its opponent's, with a 95% interval that counts {unit}s. The "
-        "verdict uses Holm's correction over the levels.",
+        "verdict uses Holm's correction over the levels. The held-out figure chooses the best other without "
+        f"the {unit} that it is scored on.",
         advantages(scores, order, dimensions),
     )
     if len(scores.parentsets) > 1:

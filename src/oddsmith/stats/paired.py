@@ -53,3 +53,9 @@ def margin_over_best(own: np.ndarray, rivals: np.ndarray) -> Estimate:
     behind = np.where(each.mean < 0, k * each.p, 1).min()
     p = np.minimum(ahead, behind) if n > 1 else each.p[0]
     return Estimate(each.mean.min(), each.low.min(), jointly.high.min(), p)
+
+
+def held_out_margin(own: np.ndarray, rivals: np.ndarray) -> float:
+    """The same margin with no luck in the choice: each unit meets the rival that is best on the others."""
+    elsewhere = rivals.sum(axis=0) - rivals if len(own) > 1 else rivals
+    return float(np.mean(own - rivals[np.arange(len(own)), elsewhere.argmax(axis=1)]))
