@@ -41,6 +41,13 @@ def test_a_wide_kernel_keeps_the_digits_of_one_minus_k():
     assert_allclose(len(X) - Gram(Pairs(Cloud(X)), 1e5).times(np.ones(len(X))), expected, rtol=1e-4)
 
 
+@pytest.mark.filterwarnings("error")
+def test_the_solver_converges_on_points_crowded_along_a_line():
+    X, caps = blobs(4000, 1), np.full(4000, 1 / 2000)
+    a, Ka, _ = solve(Pairs(Cloud(X)), 0.15, caps, 3e-7)
+    assert Ka[a > 0].max() - Ka[a < caps].min() <= 3e-7
+
+
 @pytest.mark.parametrize("table", TABLES)
 @pytest.mark.parametrize("sigma", [0.2, 3, 100])
 def test_the_one_class_solution_meets_the_optimality_conditions(table, sigma):

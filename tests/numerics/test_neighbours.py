@@ -44,17 +44,20 @@ def test_neighbours_and_ties_are_those_of_float64(kind, tree, n, d, k, seed):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_lists_are_merged_across_the_blocks_of_a_large_cloud(kind):
+@pytest.mark.parametrize("tree", [False, True])
+def test_a_large_cloud_is_searched_in_blocks_or_in_the_trees_order(kind, tree):
     points = rows(kind, 17_000, 9, np.random.default_rng(0))
     search = Search(Cloud(points))
-    search._verdicts[7] = False
+    search._verdicts[7] = tree
     check(search.nearest(points[::400].copy(), 7), points[::400], points, 7)
 
 
 def test_a_large_job_is_right_whichever_way_its_trial_goes():
-    points = rows("normal", 11_000, 2, np.random.default_rng(0))
-    kth = Search(Cloud(points)).map(lambda _, near: near.distance[:, -1], points, 3)
-    assert_allclose(kth[::100], np.sort(cdist(points[::100], points))[:, 2])
+    points = rows("normal", 45_000, 3, np.random.default_rng(0))
+    search = Search(Cloud(points))
+    own = search.nearest(points, 3, Pairs(search.cloud))
+    check(own.part(slice(None, None, 1000)), points[::1000], points, 3)
+    assert_array_equal(search.map(lambda _, near: near.distance[:, -1], points, 3), own.distance[:, -1])
 
 
 @pytest.mark.parametrize("kind", KINDS[:-1])

@@ -1,4 +1,4 @@
-"""Angle-based outlier detection among the nearest neighbours (thesis, Appendix E.8)."""
+"""Angle-based outlier detection among the nearest neighbours (thesis, section 5.3.3)."""
 
 import numpy as np
 
@@ -14,10 +14,10 @@ class ABOD(Subsampling):
     """Minus the variance of the angles under which a row sees pairs of its neighbours.
 
     With u and v the vectors to two of the `k` nearest rows that differ from it, this is the variance of
-    u.v / (|u|^2 |v|^2), weighted by 1 / (|u| |v|) (Kriegel, Schubert and Zimek, 2008). `plain_angle` takes
+    u.v / (|u|^2 |v|^2), weighted by 1 / (|u| |v|) (Kriegel and others, 2008). `plain_angle` takes
     the variance of the angles themselves. `k` defaults to 0.5% of the rows, and at least 3.
 
-    Neighbours that are all copies of one row give a variance of 0, which is the highest score.
+    Neighbours that are copies of one row, or at right angles on a grid, give 0: the highest score.
 
     >>> int(ABOD().fit([[0, 0], [0, 1], [1, 0], [1, 1], [7, 8]]).decision_scores_.argmax())
     4

@@ -29,7 +29,7 @@ class Detector(BaseEstimator, ABC):
     def fit(self, X: ArrayLike | Geometry, y: object = None) -> Self:
         """Learn from `X` and put its rows' scores in `decision_scores_`. `y` is ignored."""
         geometry = X if isinstance(X, Geometry) else Geometry(as_matrix(X, copy=True))
-        vars(self).pop("decision_scores_", None)  # a fit that fails leaves the detector unfitted
+        self.__dict__.pop("decision_scores_", None)  # a fit that fails leaves the detector unfitted
         self._require_rows(geometry, self._fewest_rows)
         self.n_features_in_ = geometry.X.shape[1]
         self._columns = _column_names(X)

@@ -1,4 +1,4 @@
-"""Distance to the k-th nearest neighbour (thesis, Appendix E)."""
+"""Distance to the k-th nearest neighbour (thesis, section 5.3.1)."""
 
 from oddsmith.detectors.base import Detector
 from oddsmith.numerics.arrays import Floats
@@ -6,7 +6,7 @@ from oddsmith.numerics.geometry import Geometry
 
 
 class KNN(Detector):
-    """The distance to the `k`-th nearest other row (Ramaswamy, Rastogi and Shim, 2000). Copies count.
+    """The distance to the `k`-th nearest other row. Copies count.
 
     It misses anomalies that come in clusters of more than `k`.
 

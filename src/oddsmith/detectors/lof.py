@@ -53,7 +53,8 @@ class LOF(Subsampling):
 
     def _with_ties(self, X: Floats, near: Neighbours, radius: Floats) -> Lists:
         """The lists, and then longer ones for the rows whose list ends in a tie with the k-th."""
-        lists = [(rows := np.arange(len(X)), near)]
+        rows: Ints = np.arange(len(X))
+        lists = [(rows, near)]
         while (listed := near.point.shape[1]) < len(self._counts):
             rows = rows[near.distance[:, -1] <= radius[rows]]
             if not len(rows):

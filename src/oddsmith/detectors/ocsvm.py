@@ -1,4 +1,4 @@
-"""The one-class support vector machine (thesis, section 5.2 and Appendix E.4)."""
+"""The one-class support vector machine (thesis, section 5.2.1)."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from oddsmith.numerics.gram import rbf_totals
 
 
 class OCSVM(Boundary):
-    """Minus libsvm's decision value for the one-class SVM (Schölkopf and others, 2001).
+    """Minus libsvm's decision value for the one-class SVM (Schölkopf and others, 1999).
 
     `sigma` defaults to the DFN rule's choice, under which each row's nearest and farthest rows look most
     different. That is a wide kernel, so anomalies between clusters are missed.

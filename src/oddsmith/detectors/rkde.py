@@ -1,4 +1,4 @@
-"""Robust kernel density estimation (thesis, Appendix E.3)."""
+"""Robust kernel density estimation (thesis, section 5.1.3)."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -18,7 +18,7 @@ Loss = Callable[[Floats], tuple[Floats, Floats]]  # residuals -> each one's loss
 
 
 class RKDE(Subsampling):
-    """Minus the log of a kernel density whose rows are reweighted by Hampel's loss (Kim and Scott, 2012).
+    """Minus the log of a kernel density whose rows are reweighted by Hampel's loss (Kim and Scott, 2008).
 
     `sigma` defaults to the median distance to the nearest different row. The loss's three thresholds are
     `percentiles` of the residuals from the geometric median in feature space. The reweighting `start`s from

@@ -1,4 +1,4 @@
-"""Support vector data description (thesis, section 5.2 and Appendix E.5)."""
+"""Support vector data description (thesis, section 5.2.2)."""
 
 from collections.abc import Callable
 

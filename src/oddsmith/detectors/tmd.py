@@ -1,4 +1,4 @@
-"""The trivial model: distance from the mean."""
+"""The trivial model: distance from the mean (thesis, section 5.1.1)."""
 
 import numpy as np
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -49,7 +49,8 @@ class Search:
         found = Neighbours.blank(len(queries), min(k, len(self.cloud)))
         if self._tree_wins(len(queries), k):
             # Queries in the tree's own order find what they need in the cache.
-            order = self._tree.indices if pairs else np.arange(len(queries))
+            tree, behind = self._tree
+            order = behind[tree.indices] if pairs else np.arange(len(queries))
 
             def fill(part: slice) -> None:
                 rows = order[part]
@@ -83,11 +84,11 @@ class Search:
             settle(*shortlists, columns.start, Q, cloud.points, *found)
 
     def _by_tree(self, Q: Floats, k: int, spare: int = 1) -> Neighbours:
-        listed = min(k + spare, len(self.cloud))
-        distance, point = (answer.reshape(len(Q), listed) for answer in self._tree.query(Q, listed))
+        (tree, behind), listed = self._tree, min(k + spare, len(self.cloud))
+        distance, row = (answer.reshape(len(Q), listed) for answer in tree.query(Q, listed))
         found = Neighbours.blank(len(Q), k)
         ends = listed * np.arange(1, len(Q) + 1)
-        settle(ends, point.astype(np.int32).ravel(), 0, Q, self.cloud.points, *found)
+        settle(ends, behind[row].ravel(), 0, Q, self.cloud.points, *found)
         # The tree rounds in its own way and breaks ties at will, so its list must reach well past the k-th.
         unsure = distance[:, -1] <= found.distance[:, -1] * (1 + 1e-12)
         if listed < len(self.cloud) and unsure.any():
@@ -108,12 +109,18 @@ class Search:
             lambda: self._by_tree(trial, k),
             lambda: self._by_products(trial, slice(None), Neighbours.blank(len(trial), k), None),
         )
-        tree, products = (min(_seconds(way), _seconds(way)) for way in ways)  # the first call builds
+        tree, products = (min(_seconds(way) for _ in range(3)) for way in ways)
         return self._verdicts.setdefault(k, tree < products)
 
     @cached_property
-    def _tree(self) -> KDTree:
-        return KDTree(self.cloud.points, leafsize=24, balanced_tree=False)
+    def _tree(self) -> tuple[KDTree, Ints]:
+        """A tree, and the point behind each of its rows."""
+        points = self.cloud.points
+        tree = partial(KDTree, leafsize=min(8 * points.shape[1], 64), balanced_tree=False)
+        if points.nbytes < 2**20:
+            return tree(points), np.arange(len(points), dtype=np.int32)
+        order = tree(points).indices  # with each leaf together in memory, queries take half the time
+        return tree(points[order]), order.astype(np.int32)
 
 
 def _seconds(work: Callable[[], object]) -> float:

@@ -3,11 +3,12 @@
 minimise a'Ka  subject to  sum(a) = 1  and  0 <= a <= caps.
 """
 
+import warnings
 from typing import NamedTuple
 
 import numpy as np
 
-from oddsmith.numerics.arrays import Floats
+from oddsmith.numerics.arrays import Floats, Ints
 from oddsmith.numerics.cloud import Cloud, Pairs
 from oddsmith.numerics.distances import squared_norms
 from oddsmith.numerics.gram import Gram
@@ -27,7 +28,7 @@ class Solution(NamedTuple):
 def solve(pairs: Pairs, sigma: float, caps: Floats, tolerance: float) -> Solution:
     """Solve until no pair of points violates the optimality conditions by more than `tolerance`.
 
-    Each round solves the problem of the worst violators alone, and then updates Ka by matrix products.
+    Each round solves the problem of some violators alone, and then updates Ka by matrix products.
     """
     gram, a = Gram(pairs, sigma), first_guess(pairs.cloud, caps)
     Ka = gram.times(a)
@@ -37,12 +38,20 @@ def solve(pairs: Pairs, sigma: float, caps: Floats, tolerance: float) -> Solutio
         gap = Ka[may_fall[-1]] - Ka[may_rise[0]] if len(may_rise) else 0
         if gap <= tolerance:
             break
-        chosen = np.union1d(may_rise[: WORKING_SET // 2], may_fall[-WORKING_SET // 2 :])
+        may_rise, may_fall = (
+            may_rise[Ka[may_rise] < Ka[may_fall[-1]]],
+            may_fall[Ka[may_fall] > Ka[may_rise[0]]],
+        )
+        chosen = np.union1d(_some(may_rise), _some(may_fall[::-1]))
         K = Gram(Pairs(Cloud(pairs.cloud.points[chosen])), sigma).matrix()
         before, part = a.copy(), a[chosen]
         descend(K, part, Ka[chosen], caps[chosen], max(tolerance / 2, gap / 1000))
         a[chosen] = part
         Ka += gram.times(a - before)
+    else:
+        warnings.warn(
+            f"The one-class solver stopped at a gap of {gap:.1g}, not {tolerance:.1g}.", stacklevel=2
+        )
     return Solution(a, Ka, _boundary(a, Ka, caps))
 
 
@@ -53,6 +62,12 @@ def first_guess(cloud: Cloud, caps: Floats) -> Floats:
     ordered = caps[outside_in]
     a[outside_in] = np.clip(1 - (np.cumsum(ordered) - ordered), 0, ordered)
     return a
+
+
+def _some(violators: Ints) -> Ints:
+    """Half a working set: mostly the worst, but lesser ones too, since the worst often lie side by side."""
+    size = min(WORKING_SET // 2, len(violators))
+    return violators[np.arange(size) + ((len(violators) - size) * np.linspace(0, 1, size) ** 3).astype(int)]
 
 
 def _boundary(a: Floats, Ka: Floats, caps: Floats) -> float:
@@ -72,9 +87,10 @@ def descend(K: Floats, a: Floats, Ka: Floats, caps: Floats, tolerance: float) ->
     """
     n = len(a)
     may_rise, may_fall = np.empty(n, np.float32), np.empty(n, np.float32)
+    level = 1.0
     for t in range(n):
         may_rise[t], may_fall[t] = a[t] < caps[t], a[t] > 0
-    level = Ka[0]
+        level = min(level, Ka[t]) if may_rise[t] else level
     for _ in range(MOST_STEPS):
         # i: the lowest Ka that may rise. `level` is near it, which leaves the key its digits.
         best = np.int32(-(2**31))

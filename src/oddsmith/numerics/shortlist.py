@@ -74,7 +74,7 @@ def _bound(values: Ints, k: int) -> int:
             under = np.int32(under + np.int32(values[g] <= middle))
         if k <= under <= k + k // 32:
             return int(middle)
-        low, high = (middle + 1, high) if under < k else (low, int(middle))
+        low, high = (int(middle) + 1, high) if under < k else (low, int(middle))
     return high
 
 
