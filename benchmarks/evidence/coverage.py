@@ -62,7 +62,7 @@ def studies(world: World, count: int, seed: int) -> Iterator[tuple[pd.DataFrame,
             shared = rng
         each = np.arange(sizes.sum())
         parentset = each if world.pooled else np.arange(len(sizes)).repeat(sizes)
-        yield pd.DataFrame({"parentset": parentset, "setting": each}), luck(world, sizes, rng, shared)
+        yield pd.DataFrame({"parentset": parentset, "spec": each}), luck(world, sizes, rng, shared)
 
 
 def scores(benchmarks: pd.DataFrame, logits: np.ndarray) -> Scores:
@@ -111,7 +111,7 @@ def simulate(world: World, count: int, seed: int = 0) -> Rates:
 
 
 WORLDS = {
-    "1 parentset, 30 settings": World(1),
+    "1 parentset, 30 specs": World(1),
     "2 parentsets": World(2),
     "3 parentsets": World(3),
     "6 parentsets": World(6),

@@ -53,6 +53,7 @@ def test_curves_are_not_fooled_by_which_parentsets_reach_a_level():
     table = curves(leaderboard(replace(study, results=results)).scores, ["knn"], dimensions(study))
     assert np.allclose(table.query("dimension == 'difficulty'").auc, 0.75 - 0.02 * np.arange(5), atol=1e-3)
     assert "from 0.75 at difficulty pd0 (any) to 0.67 at difficulty pd4" in hardest(table, "auc")
+    assert not hardest(table.assign(benchmarks=9), "auc")
 
 
 def test_sentences_claim_what_the_evidence_allows():

@@ -95,7 +95,7 @@ def test_repeating_benchmarks_adds_no_evidence(parentsets):
 
     often = replace(once, benchmarks=repeated(once.benchmarks), results=repeated(once.results))
     pd.testing.assert_frame_equal(leaderboard(often).pairs, leaderboard(once).pairs)
-    assert leaderboard(once).scores.unit == ("setting" if parentsets == 1 else "parentset")
+    assert leaderboard(once).scores.unit == ("spec" if parentsets == 1 else "parentset")
 
 
 @pytest.mark.parametrize("seed", range(5))

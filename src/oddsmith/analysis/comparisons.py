@@ -81,7 +81,7 @@ def _contests(board: Leaderboard, dimensions: list[Dimension]) -> Iterator[Exhib
             "parentset-leaders",
             "The leader on each parentset",
             "How many detectors it is clearly ahead of there, and which it is not. These tests count the "
-            "parentset's settings, and say nothing about other data.",
+            "parentset's specs, and say nothing about other data.",
             rankings.parentset_leaders(scores),
         )
 

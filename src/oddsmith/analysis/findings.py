@@ -97,8 +97,8 @@ def analyze(
     tables = {exhibit.name: exhibit.frame for exhibit in comparisons if exhibit.frame is not None}
     headline, caveats = sentences.headline(board, added), sentences.caveats(study, benchmarks, board)
     if not board.scores.failed.all(axis=None):
-        if moving:
-            headline.append(sentences.hardest(tables["curves"], metric))
+        if moving and (hardest := sentences.hardest(tables["curves"], metric)):
+            headline.append(hardest)
         passed = int(board.scores.benchmarks["benchmark"].isin(accepted).sum())
         chance = sentences.above_chance(tables["leaderboard"], passed, len(board.scores))
         (headline if passed else caveats).append(chance)

@@ -57,7 +57,7 @@ class Scores:
     @cached_property
     def unit(self) -> str:
         """What counts as one piece of evidence: the coarsest grouping that has more than one group."""
-        groupings = ["parentset", "setting", "benchmark"]
+        groupings = ["parentset", "spec", "benchmark"]
         return next((name for name in groupings if self.benchmarks[name].nunique() > 1), "parentset")
 
     def by_unit(self, values: pd.DataFrame) -> pd.DataFrame:
@@ -95,7 +95,7 @@ def common_scores(benchmarks: pd.DataFrame, results: pd.DataFrame, metric: Metri
     # The time of a quick error says nothing of the detector's speed; a time-out's is a lower bound.
     seconds = results["seconds"].where(ok | (results["status"] == "timeout"))
     return Scores(
-        benchmarks.assign(setting=benchmarks.groupby(_ASKED, dropna=False).ngroup()),
+        benchmarks.assign(spec=benchmarks.groupby(_ASKED, dropna=False).ngroup()),
         spread(results["auc"].where(ok), 0.0)[kept],
         spread(results["ap"].where(ok), 0.0)[kept],
         spread(seconds, np.nan)[kept],

@@ -16,6 +16,7 @@ SETTINGS = {
     "inductive": "each detector is fitted on some rows, anomalies included, and scores the others",
     "clean": "each detector is fitted on nominal rows alone, and scores rows that it has not seen",
 }
+THIN = 10  # the mean at a level with fewer benchmarks is mostly noise
 _FEW = 6  # with fewer parentsets, even a detector that wins on all of them fails a sign test
 
 
@@ -177,7 +178,11 @@ def caveats(study: Study, benchmarks: pd.DataFrame, board: Leaderboard) -> list[
 
 
 def hardest(curves: pd.DataFrame, metric: str) -> str:
-    """The dimension along which the detectors' mean score moves most."""
+    """The dimension along which the detectors' mean score moves most, if its levels are not too thin."""
+    curves = curves[curves["benchmarks"] >= THIN]
+    curves = curves[curves.groupby("dimension")["level"].transform("nunique") > 1]
+    if curves.empty:
+        return ""
     means = curves.groupby(["dimension", "level"], sort=False, as_index=False)[[metric]].mean()
     dimension = means.groupby("dimension")[metric].agg(lambda score: score.max() - score.min()).idxmax()
     worst, *_, best = means[means["dimension"] == dimension].sort_values(metric).to_dict("records")

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 MISSING = "–"
-_WORDS = {"auc": "AUC", "ap": "AP", "holm": "(Holm)", "r2": "R²"}
+_WORDS = {"auc": "AUC", "ap": "AP", "holm": "(Holm)", "f": "F", "seconds": "time"}
 
 
 class Cells(NamedTuple):

@@ -44,6 +44,7 @@ def contents(findings: Findings) -> dict[str, Any]:
         "names": own_names(findings),
         "max_rows": MAX_ROWS,
         "named_lines": NAMED_LINES,
+        "thin": sentences.THIN,
         "colour": palette(findings),
         "setting": sentences.SETTINGS[study.config["setting"]],
         "profiles": _profiles(findings, board, advantage) if board and advantage is not None else [],

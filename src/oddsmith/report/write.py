@@ -15,6 +15,8 @@ from oddsmith.report.style import house_style, pdf
 from oddsmith.store.spreadsheet import as_text
 from oddsmith.store.study import Study
 
+_FITS_A_PAGE = ["detector", "mean_rank", "rank_low", "rank_high", "mean_auc", "mean_ap", "failures"]
+
 
 def write_report(
     study: Study | Findings, out: str | Path | None = None, *, paper: bool = True, **options: Any
@@ -39,7 +41,8 @@ def write_report(
                 as_text(exhibit.frame).to_csv(index=False, lineterminator="\n").encode()
             )
             if paper and len(exhibit.frame) <= latex.MAX_ROWS:
-                files[f"tables/{name}.tex"] = latex.tabular(exhibit, cells(exhibit.frame, names)).encode()
+                shown = exhibit.frame.filter(_FITS_A_PAGE) if name == "leaderboard" else exhibit.frame
+                files[f"tables/{name}.tex"] = latex.tabular(exhibit, cells(shown, names)).encode()
     with house_style():
         drawn = {picture.name: picture for picture in pictures(findings)}
         files["report.html"] = render("report.html", pictures=drawn, **contents(findings)).encode()
