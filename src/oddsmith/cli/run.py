@@ -65,7 +65,7 @@ def _run(request: dict[str, Any]) -> int:
     show_failures(study)
     for name, left in counts.loc[counts["left"] > 0, ["detector", "left"]].to_numpy():
         say(f"{name} lacks {left:,} results, because this command did not include it.")
-    say(f"Report: {write_report(findings, paper=False)}")
+    say(f"Report: {write_report(findings, paper=None)}")
     return FAILED_EVERYWHERE if ((counts["done"] == 0) & (counts["failed"] > 0)).any() else 0
 
 

@@ -19,11 +19,12 @@ _FITS_A_PAGE = ["detector", "mean_rank", "rank_low", "rank_high", "mean_auc", "m
 
 
 def write_report(
-    study: Study | Findings, out: str | Path | None = None, *, paper: bool = True, **options: Any
+    study: Study | Findings, out: str | Path | None = None, *, paper: bool | None = True, **options: Any
 ) -> Path:
     """Write the report into `out`, by default the study's folder, and return the path of report.html.
 
-    `paper=False` leaves out the LaTeX and PDF files. The other options are those of `analyze`.
+    `paper=False` leaves out the LaTeX and PDF files, and None writes them if the folder has them already.
+    The other options are those of `analyze`.
     """
     if isinstance(study, Findings) and options:
         raise InputError(
@@ -34,6 +35,8 @@ def write_report(
     if folder.is_file():
         raise InputError(f"{folder} is a file. Name a folder for the report.")
 
+    if paper is None:
+        paper = any(folder.glob("tables/*.tex"))
     files, names = {}, own_names(findings)
     for name, exhibit in findings.exhibits.items():
         if exhibit.frame is not None:

@@ -68,7 +68,7 @@ class Study:
 
     def __repr__(self) -> str:
         return (
-            f"Study in {self.folder}: {self._built:,} benchmarks from {len(self.parentsets)} parentsets, "
+            f"Study in {self.folder}: {self._built:,} benchmarks from {len(self.parentsets)} parentset(s), "
             f"{len(self.results):,} results "
             f"({self.config['design']} design, {self.config['setting']} setting)"
         )

@@ -43,7 +43,7 @@ def run(
     if report:
         from oddsmith.report.write import write_report
 
-        write_report(study, paper=False)
+        write_report(study, paper=None)
     return study
 
 
