@@ -76,7 +76,7 @@ class Recommendation:
                 f"{self.report_anomalies}, and that takes {ENOUGH_ANOMALIES}."
             )
         if not self.beats_chance:
-            doubts.append("Nothing beats chance on these rows with any certainty.")
+            doubts.append("Nothing beats chance on these rows, at the 99.9% level.")
         return doubts
 
     def _rivals(self) -> str:
@@ -92,15 +92,15 @@ class Recommendation:
         return f"{standing} {called} (AUC {row['auc']:.3f})"
 
     def _robustness(self) -> str:
-        own = self.stress[self.stress["detector"] == "pick"].set_index("level")
+        own = self.stress[self.stress["detector"] == "pick"].set_index("level").to_dict("index")
         clauses = [
-            f"its {metric.upper()} is {own.at[level, metric]:.2f} {where}"
+            f"its {metric.upper()} is {own[level][metric]:.2f} {where}"
             for level, metric, where in [
                 ("hard", "auc", "on the hardest third of the anomalies"),
                 ("twice as tight", "auc", "on anomalies twice as clustered"),
                 ("10 times rarer", "ap", "when they are ten times rarer"),
             ]
-            if level in own.index
+            if level in own
         ]
         return f"Under stress, {listed(clauses)}."
 

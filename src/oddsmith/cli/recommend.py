@@ -1,7 +1,7 @@
 """`oddsmith recommend`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from oddsmith.cli.options import PLAIN, Reading
 from oddsmith.cli.terminal import say, show_table
@@ -45,7 +45,7 @@ def recommend(
     """
     from oddsmith.study.recommend import recommend
 
-    choices = {
+    choices: dict[str, Any] = {
         "anomaly": anomaly,
         "frequency": frequency,
         "alerts": alerts,

@@ -1,7 +1,7 @@
 """`oddsmith score`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from oddsmith.cli.options import PLAIN, Reading
 from oddsmith.cli.terminal import say
@@ -36,12 +36,13 @@ def score(
     seed
         Without --model, the detector's seed.
     """
-    from oddsmith.study.score import score
+    from oddsmith.study.score import Tally, score
 
-    choices = {"detector": detector, "alerts": alerts, "seed": seed}
-    rows, raised, unscored = score(
-        file, model, out=out, progress=True, **choices | (vars(reading) if reading else {})
+    choices: dict[str, Any] = {"detector": detector, "alerts": alerts, "seed": seed}
+    tally = score(file, model, out=out, progress=True, **choices | (vars(reading) if reading else {}))
+    assert isinstance(tally, Tally)
+    say(
+        f"Wrote {tally.rows:,} rows to {out}, with {tally.alerts:,} alerts ({tally.alerts / tally.rows:.2%})."
     )
-    say(f"Wrote {rows:,} rows to {out}, with {raised:,} alerts ({raised / rows:.2%}).")
-    if unscored:
-        say(f"{unscored:,} of them could not be scored; the problem column says why.")
+    if tally.unscored:
+        say(f"{tally.unscored:,} of them could not be scored; the problem column says why.")

@@ -76,14 +76,13 @@ def _preconditioner(K: Floats, s: Floats) -> Callable[[Floats], Floats]:
 
     The heavy rows are those where the classes mix. Without this, a large C costs thousands of products.
     """
-    count = min(int(PIVOT_SHARE * len(s)), np.count_nonzero(s > 1))
+    count = min(int(PIVOT_SHARE * len(s)), int((s > 1).sum()))
     if not count:
         return lambda r: r / (1 + s**2)
     pivots = np.argsort(-s, kind="stable")[:count]
     rows = K[pivots]
-    inverse = dtrtri(
-        cholesky(np.eye(count) + s[pivots, None] * rows[:, pivots] * s[pivots], lower=True), lower=1
-    )[0]
+    corner = np.eye(count) + s[pivots, None] * rows[:, pivots] * s[pivots]
+    inverse = dtrtri(cholesky(corner, lower=True), lower=1)[0]
     U = dtrmm(1.0, inverse * s[pivots], rows.T, side=1, lower=1, trans_a=1, overwrite_b=1).T
     U *= s
     rest = 1 / np.maximum(1 + s**2 - np.einsum("ij,ij->j", U, U), 1)

@@ -127,7 +127,7 @@ def fit_weights(features: Floats, counts: Counts, w: Floats) -> tuple[Floats, Fl
         slopes, curvatures = counts.derivatives(f)
         if step % 10 == 0:
             hessian = _factor_hessian(features, curvatures.mean(axis=0), ridge)
-            direction, last, last_gain = np.zeros_like(w), np.zeros_like(w), np.inf
+            direction, last, last_gain = np.zeros_like(w), np.zeros_like(w), np.array(np.inf)
         gradient = ridge * w + slopes.astype(np.float32) @ features
         newton = cho_solve(hessian, gradient.T, check_finite=False).T
         gain = dot(gradient, newton)

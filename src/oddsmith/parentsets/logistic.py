@@ -28,7 +28,7 @@ class Counts(NamedTuple):
 
     @classmethod
     def of(cls, groups: Ints, y: Ints, counted: Mask | bool = True) -> "Counts":
-        return cls(np.bincount(groups, y * counted), np.bincount(groups, (1 - y) * counted))
+        return cls(*(np.bincount(groups, (y == side) & counted).astype(float) for side in (1, 0)))
 
     def take(self, rows: Ints) -> "Counts":
         return Counts(self.anomalies[rows], self.nominals[rows])

@@ -40,7 +40,7 @@ class Curve(NamedTuple):
     false_alarms: Floats
 
     def auc(self) -> Floats:
-        return np.trapezoid(self.hits, self.false_alarms)
+        return np.asarray(np.trapezoid(self.hits, self.false_alarms))
 
     def ap(self, frequency: float) -> Floats:
         precision = frequency * self.hits[..., 1:] / np.maximum(self._alerts(frequency)[..., 1:], 1e-300)

@@ -145,6 +145,6 @@ def _cautions(race: Race, scores: Floats, threshold: float, budget: float) -> It
         yield f"{name} failed under at least one scaling. {problem}"
     if (above := int((scores > threshold).sum())) < FEWEST_ABOVE:
         yield (
-            f"Only {above} of the held-out rows score above the threshold, so new rows may raise far "
-            f"more or fewer alerts than {percent(budget)}."
+            f"The threshold is rough: it leaves {above} of the held-out rows above it. New rows may raise "
+            f"far more or fewer alerts than {percent(budget)}."
         )

@@ -64,7 +64,7 @@ def score(
         raise InputError("A model has its own threshold. To change it, run recommend with that --alerts.")
     else:
         loaded = (
-            Model.load(model, entrants)
+            Model.load(Path(model), entrants)
             if isinstance(model, str | PathLike)
             else getattr(model, "model", model)
         )
@@ -131,7 +131,7 @@ def _scored(
 ) -> pd.DataFrame:
     alert, explained = scores > threshold, np.full(len(scores), "", object)
     explained[alert] = why
-    added = {
+    added: dict[str, Any] = {
         "score": scores,
         "alert": pd.arrays.IntegerArray(alert.astype(np.int64), np.isnan(scores)),
         "reasons": explained,

@@ -52,11 +52,11 @@ def split_rows(table: Table, y: Ints, rng: np.random.Generator) -> Split:
     hands = np.empty(len(anomalous), int)
     for kind, least, side in (
         ("anomalies", FEWEST_ANOMALIES, anomalous),
-        ("normal rows", FEWEST_NORMAL, ~anomalous),
+        ("normal rows that equal no anomaly", FEWEST_NORMAL, ~anomalous),
     ):
         if (count := int(side.sum())) < least:
             raise InputError(
-                f"{table.name} has too few {kind} to tell anything: {count} without copies, and at least "
+                f"{table.name} has too few {kind}: {count} distinct, and at least "
                 f"{least} are needed. Label more rows, or rank them unlabelled with `score --detector knn`."
             )
         hands[side] = rng.permutation(count) % 5
