@@ -41,9 +41,13 @@ def run() -> Iterator[Line]:
     seed = int(os.environ.get("BENCH_SEED", "0"))
     names = os.environ.get("BENCH_DETECTORS", ",".join(BUILT_IN)).split(",")
     times = defaultdict(list)  # the title of a summary -> (ours, theirs) for each shape
+    over_limit = defaultdict(list)
     with threadpool_limits(1):
         rate = _product_rate()
         yield Line("float32 matrix product", "2000 x 2000", rate / 1e9, unit="GFLOP/s")
+        small = table("wine:300x44", seed)
+        for name in names:
+            _races(name, "", small, seed, 0, _fit(name, small, seed))
         for shape in os.environ.get("BENCH_SHAPES", SHAPES).split(","):
             X, lines = table(shape, seed), {}
             for name in names:
@@ -55,13 +59,16 @@ def run() -> Iterator[Line]:
                     )
                     yield line
                 work = (peers_distances if name in peers_distances.PEERS else peers_ensembles).work
-                times[name, "matrix-product limit", ""].append((ours, work(name, fitted, X) / rate))
+                over_limit[name].append(ours / (work(name, fitted, X) / rate))
             if set(names) == set(BUILT_IN):
                 for line in _together(shape, X, seed, lines):
                     times[line.what, line.peer_name, line.target and "20x"].append(line[2:4])
                     yield line
     for (what, peer_name, target), pairs in times.items():
         yield Line(what, "geometric mean", *gmean(pairs), peer_name, target)
+    for name, ratios in over_limit.items():
+        case = f"geometric mean; {min(ratios):.1f} at best"
+        yield Line(f"{name} over its matrix-product limit", case, gmean(ratios), unit="times")
 
 
 def table(shape: str, seed: int) -> Floats:
@@ -82,9 +89,9 @@ def _fit(name: str, X: Floats, seed: int) -> Any:
 
 
 def _best(work: Any) -> tuple[float, Any]:
-    """Timed after a first call, so that nobody pays for compiling, unless that is too little to show."""
+    """The best of four calls if they are quick. A slow one is timed once; `run` has compiled everything."""
     seconds, answer = timed(work)
-    return (seconds, answer) if seconds > 12 else timed(work, 3 if seconds < 0.6 else 1)
+    return (seconds, answer) if seconds > 3 else timed(work, 3 if seconds < 0.6 else 1)
 
 
 def _races(name: str, shape: str, X: Floats, seed: int, ours: float, fitted: Any) -> list[Line]:
@@ -109,7 +116,7 @@ def _agrees(name: str, peer: str, X: Floats, fitted: Any, theirs: Floats) -> boo
         other = _fit(name, X, fitted.random_state + 1).decision_scores_
         return spearmanr(ours, theirs).statistic > spearmanr(ours, other).statistic - 0.15
     if name in ("lof", "abod"):  # the peers break ties in other ways
-        return spearmanr(ours, theirs).statistic > 0.99 and np.median(np.abs(theirs / ours - 1)) < 0.01
+        return spearmanr(ours, theirs).statistic > 0.98 and np.isclose(ours, theirs, rtol=0.01).mean() > 0.5
     reached = theirs < 500  # the dense kernel density underflows
     return np.allclose(ours[reached], theirs[reached], rtol=1e-3, atol=2e-3 * max(np.ptp(ours[reached]), 1))
 

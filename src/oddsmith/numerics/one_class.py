@@ -14,7 +14,7 @@ from oddsmith.numerics.distances import squared_norms
 from oddsmith.numerics.gram import Gram
 from oddsmith.numerics.jit import kernel
 
-WORKING_SET = 512
+WORKING_SET = 512  # `descend` takes at most twice this
 MOST_ROUNDS = 1000
 MOST_STEPS = 100_000
 
@@ -35,18 +35,19 @@ def solve(pairs: Pairs, sigma: float, caps: Floats, tolerance: float) -> Solutio
     for _ in range(MOST_ROUNDS):
         order = np.argsort(Ka, kind="stable")
         may_rise, may_fall = order[(a < caps)[order]], order[(a > 0)[order]]
-        gap = Ka[may_fall[-1]] - Ka[may_rise[0]] if len(may_rise) else 0
+        highest = Ka[may_fall[-1]]
+        gap = highest - Ka[may_rise[0]] if len(may_rise) else 0
         if gap <= tolerance:
             break
-        may_rise, may_fall = (
-            may_rise[Ka[may_rise] < Ka[may_fall[-1]]],
-            may_fall[Ka[may_fall] > Ka[may_rise[0]]],
-        )
-        chosen = np.union1d(_some(may_rise), _some(may_fall[::-1]))
-        K = Gram(Pairs(Cloud(pairs.cloud.points[chosen])), sigma).matrix()
-        before, part = a.copy(), a[chosen]
-        descend(K, part, Ka[chosen], caps[chosen], max(tolerance / 2, gap / 1000))
-        a[chosen] = part
+        before = a.copy()
+        if len(a) <= 2 * WORKING_SET:
+            descend(gram.matrix(), a, Ka.copy(), caps, tolerance / 2)
+        else:
+            rising, falling = may_rise[Ka[may_rise] < highest], may_fall[Ka[may_fall] > highest - gap]
+            chosen = np.union1d(_some(rising), _some(falling[::-1]))
+            K, part = Gram(Pairs(Cloud(pairs.cloud.points[chosen])), sigma).matrix(), a[chosen]
+            descend(K, part, Ka[chosen], caps[chosen], max(tolerance / 2, gap / 1000))
+            a[chosen] = part
         Ka += gram.times(a - before)
     else:
         warnings.warn(
