@@ -11,7 +11,8 @@ def row(line: Line) -> str:
     peer = "" if line.peer is None else f"{line.peer:.3g} {line.unit} ({line.peer_name})"
     ratio = "" if line.peer is None else f"{line.peer / line.ours:.2f}x"
     agrees = {True: "yes", False: "NO", None: ""}[None if line.agrees is None else bool(line.agrees)]
-    return f"| {line.what} | {line.case} | {line.ours:.3g} {line.unit} | {peer} | {ratio} | {line.target} | {agrees} |"
+    cells = line.what, line.case, f"{line.ours:.3g} {line.unit}", peer, ratio, line.target, agrees
+    return f"| {' | '.join(cells)} |"
 
 
 def main() -> int:

@@ -1,11 +1,12 @@
 """The two oracles against plain versions, and the cost of preparing a parentset of yearp's size."""
 
 import os
+import subprocess
+import sys
 import tempfile
-import tracemalloc
 from collections.abc import Iterator
 from functools import partial
-from unittest.mock import patch
+from pathlib import Path
 
 import numpy as np
 from scipy.spatial.distance import pdist
@@ -17,15 +18,21 @@ from sklearn.metrics import log_loss
 from benchmarks.harness import Line, timed
 from oddsmith.numerics.copies import copy_groups
 from oddsmith.parentsets import held_out, in_sample
-from oddsmith.parentsets.build import make_parentset
 from oddsmith.parentsets.features import standardise
 from oddsmith.parentsets.labels import label
 from oddsmith.parentsets.logistic import FOLDS, Counts, stratified_folds
-from oddsmith.parentsets.table import Table
 from oddsmith.sources.tables import read_table
 from tests.parentsets.twins import cholesky_newton, kernel
 
 YEARP = (515_345, 90)
+# Prints its CPU seconds, less imports, and Linux's record of its peak. ru_maxrss would count the parent's.
+PREPARE = """
+import sys, time
+from oddsmith import prepare
+start = time.process_time()
+prepare(sys.argv[1], "x1")
+print(time.process_time() - start, 1024 * int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]))
+"""
 
 
 def run() -> Iterator[Line]:
@@ -101,19 +108,29 @@ def cholesky_search(X: np.ndarray, y: np.ndarray, sigma: float) -> np.ndarray:
 
 
 def growth_lines() -> Iterator[Line]:
-    rng = np.random.default_rng(0)
-    X = rng.standard_normal(YEARP)
-    year = np.round(2000 + 4 * X[:, :8].sum(axis=1) + 6 * X[:, 8] * X[:, 9] + 10 * rng.normal(size=len(X)))
-    names = tuple(f"x{column}" for column in range(YEARP[1]))
+    """From a text file to a parentset, in a process of its own and with nothing cached."""
     seconds = []
-    with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, ODDSMITH_CACHE=cache):
-        for rows in (len(X) // 10, len(X)):
-            tracemalloc.start()
-            seconds.append(timed(partial(make_parentset, Table("years", X[:rows], names, year[:rows])))[0])
-            peak = tracemalloc.get_traced_memory()[1] + X[:rows].nbytes
-            tracemalloc.stop()
-            yield Line("prepare", f"{rows:,} x {YEARP[1]}", seconds[-1])
+    for rows in (YEARP[0] // 10, YEARP[0]):
+        case = f"{rows:,} x {YEARP[1]}, from text"
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "years.txt"
+            write_years(path, rows)
+            call = [sys.executable, "-c", PREPARE, str(path)]
+            printed = subprocess.check_output(call, env=os.environ | {"ODDSMITH_CACHE": folder})
+        spent, peak = map(float, printed.split())
+        seconds.append(spent)
+        yield Line("prepare", case, spent)
     yield Line(
         "prepare, ten times the rows", "ratio of times", seconds[1] / seconds[0], target="<= 12", unit="x"
     )
-    yield Line("prepare, peak of arrays", f"{len(X):,} x {YEARP[1]}", peak / 1e9, target="< 3", unit="GB")
+    yield Line("prepare, peak resident memory", case, peak / 1e9, target="< 3", unit="GB")
+
+
+def write_years(path: Path, rows: int) -> None:
+    """As UCI writes yearp: no header, the year first, and five decimals."""
+    rng = np.random.default_rng(0)
+    with path.open("w") as file:
+        for start in range(0, rows, 10_000):
+            X = rng.standard_normal((min(10_000, rows - start), YEARP[1]))
+            year = 2000 + 4 * X[:, :8].sum(axis=1) + 6 * X[:, 8] * X[:, 9] + 10 * rng.normal(size=len(X))
+            np.savetxt(file, np.column_stack([year, 100 * X]), ["%d"] + ["%.5f"] * YEARP[1], ",")

@@ -1,6 +1,6 @@
 """The manual's examples run, and its links lead somewhere.
 
-Blocks marked `python` or `sh` are run in the order of their page, among the files that the manual talks about.
+Blocks marked `python` or `sh` run in the order of their page, among the files that the manual names.
 A block that starts with a comment holding a file's name is that file.
 """
 

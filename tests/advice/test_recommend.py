@@ -175,3 +175,13 @@ def test_the_two_commands_go_from_a_csv_to_alerts(tmp_path, monkeypatch, capsys)
     assert f"with {scores['alert'].sum()} alerts" in capsys.readouterr().out
     assert "&lt;script&gt;" in page
     assert "<script>" not in page and "<b>age" not in page
+
+
+def test_a_model_file_of_the_users_is_not_replaced(tmp_path):
+    np.savez(tmp_path / "model.npz", weights=[1, 2])
+    with pytest.raises(InputError, match="other than a model"):
+        oddsmith.recommend(claims(300), "kind", out=tmp_path)
+    (tmp_path / "model.npz").unlink()
+    for seed in (0, 1):
+        found = oddsmith.recommend(claims(300), "kind", out=tmp_path, seed=seed)
+    assert "fewer than 10 alerts" in str(found)

@@ -83,12 +83,12 @@ def test_one_hot_and_imputed_features_are_rebuilt_as_they_were_read(tmp_path):
 
 
 def test_a_missing_column_is_an_error_that_leaves_the_older_scores(advised, tmp_path):
-    (tmp_path / "scores.csv").write_text("older")
+    (tmp_path / "scores.csv").write_text(older := "id,score,alert,reasons,problem")
     with pytest.raises(InputError, match=r"lacks: 'amount'.*'amuont'"):
         oddsmith.score(
             claims(20).rename(columns={"amount": "amuont"}), advised[0], out=tmp_path / "scores.csv"
         )
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["older"]
+    assert [path.read_text() for path in tmp_path.iterdir()] == [older]
 
 
 def test_a_model_with_a_plug_in_loads_no_code_and_notices_a_change(tmp_path, monkeypatch):
@@ -134,6 +134,8 @@ def test_without_a_model_the_rows_are_ranked_by_the_detector(tmp_path):
     [
         ({}, "Give --model"),
         ({"detector": "knn(k=[1, 2])"}, "exactly one"),
+        ({"model": claims(5)}, "not a DataFrame"),
+        ({"detector": "knn", "seperator": ";"}, "Did you mean 'separator'"),
         ({"model": "nowhere"}, "no model in nowhere"),
         ({"model": "nowhere", "alerts": "1%"}, "its own threshold"),
         ({"detector": "knn", "out": "./rows.csv"}, "would replace"),
@@ -145,3 +147,48 @@ def test_bad_requests_are_refused(options, message, tmp_path, monkeypatch):
     claims(30).to_csv("rows.csv", index=False)
     with pytest.raises(InputError, match=message):
         oddsmith.score("rows.csv", **options)
+
+
+def test_only_earlier_scores_are_replaced(advised, tmp_path):
+    for rows in (20, 30):
+        oddsmith.score(claims(rows), advised[0], out=tmp_path / "scores.csv")
+    assert len(pd.read_csv(tmp_path / "scores.csv")) == 30
+    (tmp_path / "labelled.csv").write_text(mine := claims(20).to_csv())
+    with pytest.raises(InputError, match="other than scores"):
+        oddsmith.score(claims(20), advised[0], out=tmp_path / "labelled.csv")
+    assert (tmp_path / "labelled.csv").read_text() == mine
+
+
+@pytest.mark.parametrize("heading", ["Total", "Summe", ""])
+def test_a_row_of_totals_raises_no_alert(heading, advised):
+    new = claims(20, seed=1)
+    new.loc[20] = {"id": heading, **new.sum(numeric_only=True)}
+    scored = oddsmith.score(new, advised[0])
+    assert scored["problem"].tolist() == [""] * 20 + ["a total or other summary"]
+    assert scored["alert"].isna().tolist() == [False] * 20 + [True]
+
+
+def test_units_and_names_may_be_spelt_otherwise_but_not_differ(tmp_path):
+    def written(frame, name, form):
+        return frame.assign(amount=frame["amount"].map(form.format)).rename(columns={"amount": name})
+
+    oddsmith.recommend(written(claims(300), "net amount", "{} €"), "kind", out=tmp_path)
+    bare, euros, dollars = (
+        oddsmith.score(written(claims(9, seed=1), "Net_Amount", form), tmp_path)
+        for form in ("{}", "EUR {}", "${}")
+    )
+    assert bare.equals(euros) and bare["score"].notna().all()
+    assert set(dollars["problem"]) == {"Net_Amount is in $, not €"}
+
+
+def test_gaps_are_filled_on_request(advised):
+    new = claims(9, seed=1)
+    typical = oddsmith.score(new.assign(noise=np.median(advised[0].model.normal[:, 2])), advised[0])
+    assert oddsmith.score(new.assign(noise=np.nan), advised[0], impute=True).equals(typical)
+
+
+def test_a_detector_that_fails_on_new_rows_is_named(tmp_path):
+    (tmp_path / "ring.py").write_text(RING.replace("    centre,", "    assert len(rows) != 7\n    centre,"))
+    found = oddsmith.recommend(claims(400), "kind", detectors=f"{tmp_path / 'ring.py'}:off_ring")
+    with pytest.raises(InputError, match=r"off_ring failed.*AssertionError"):
+        oddsmith.score(claims(7), found)

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from oddsmith.cli import main
+from oddsmith.study import progress
 from tests.study.small import claims
 
 RUN = ["run", "claims.csv", "--target", "kind", "--limit", "4", "--max-size", "120", "--no-baselines"]
@@ -43,6 +44,7 @@ def test_a_detector_that_fails_everywhere_shows_in_the_summary_and_the_exit_stat
     assert "bad failed" in output
     assert "[red]oops (mine.py, line 2)" in output
     assert "Running detectors: " in output
+    assert output.count("First failure of bad") == 1
     assert (tmp_path / "study" / "report.html").is_file()
     status, output = oddsmith("status", "study")
     assert status == 0
@@ -50,10 +52,10 @@ def test_a_detector_that_fails_everywhere_shows_in_the_summary_and_the_exit_stat
 
 
 def test_generate_takes_dials_from_the_command_line(oddsmith):
-    dials = ["--grid", "pd=0", "--grid", "nc=0", "--grid", "fi=0,1", "--grid", "rf=5"]
+    dials = ["--grid", "pd=0", "--grid", "nc=0", "--grid", "fi=0,1", "--grid", "rf=5", "--grid", "rf=4"]
     status, _ = oddsmith("generate", "claims.csv", "--target", "kind", *dials)
     assert status == 0
-    assert "2 benchmarks from 1 parentset" in oddsmith("status", "study")[1]
+    assert "4 benchmarks from 1 parentset," in oddsmith("status", "study")[1]
 
 
 @pytest.mark.parametrize(
@@ -72,6 +74,15 @@ def test_mistakes_get_a_message(oddsmith, words, message):
     status, output = oddsmith(*words)
     assert status == 1
     assert message in output
+
+
+def test_a_quick_stage_takes_one_line(capsys, monkeypatch):
+    monkeypatch.setattr(progress, "SECONDS_TO_FIRST_LINE", 1000)
+    with progress.Display(shown=True).stage("Building", 2) as advance:
+        advance(1)
+        advance(1)
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith("Building: 2/2")
 
 
 def test_detectors_are_listed_and_checked(oddsmith):

@@ -1,6 +1,8 @@
 import subprocess
 import sys
 import threading
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pytest
@@ -19,6 +21,7 @@ import oddsmith
 from oddsmith.detectors.check import check_detector
 from oddsmith.detectors.plugins import resolve
 from oddsmith.detectors.registry import BUILT_IN
+from oddsmith.detectors.snapshot import _release
 from oddsmith.errors import InputError
 
 X = np.vstack([np.random.default_rng(0).normal(size=(200, 3)), [[7, -7, 7]]])
@@ -72,9 +75,32 @@ def test_training_scores_are_the_librarys_own():
     assert np.array_equal(only(LocalOutlierFactor()).fit(X).decision_scores_, expected)
 
 
+def noise(X, random_seed):
+    return np.random.default_rng(random_seed).random(len(X))
+
+
+@dataclass(frozen=True)
+class FrozenNoise:
+    seed: int = 0
+
+    def __call__(self, X):
+        return noise(X, self.seed)
+
+
+class Network(Centre):
+    def __init__(self):
+        self.weights = np.random.rand(3)  # noqa: NPY002
+
+    def decision_function(self, X):
+        return X @ self.weights
+
+
 @pytest.mark.parametrize(
     "wanted",
     [
+        noise,
+        FrozenNoise(),
+        Network,
         IsolationForest(n_estimators=5, random_state=42),
         make_pipeline(StandardScaler(), IsolationForest(n_estimators=5)),
         "pyod.models.iforest:IForest(n_estimators=5)",
@@ -82,12 +108,30 @@ def test_training_scores_are_the_librarys_own():
         lambda X, seed: np.random.default_rng(seed).random(len(X)),
         lambda X: np.random.rand(len(X)),  # noqa: NPY002
     ],
-    ids=["instance", "pipeline", "class", "built-in", "seed argument", "global generator"],
+    ids=[
+        "random_seed",
+        "frozen",
+        "constructor",
+        "instance",
+        "pipeline",
+        "class",
+        "built-in",
+        "seed argument",
+        "global generator",
+    ],
 )
 def test_each_fit_is_seeded(wanted):
     first, again, other = (only(wanted).fit(X, seed).decision_scores_ for seed in (1, 1, 2))
     assert np.array_equal(first, again)
     assert not np.array_equal(first, other)
+
+
+def test_a_seed_of_the_users_is_mixed_in():
+    first, second = (
+        only(partial(noise, random_seed=seed)).fit(X).decision_scores_ for seed in np.arange(1, 3)
+    )
+    assert not np.array_equal(first, second)
+    assert only(partial(noise, random_seed=1)).name == "noise(random_seed=1)"
 
 
 def test_a_list_is_a_grid_and_names_follow():
@@ -119,6 +163,8 @@ def holding_a_lock():
     [
         ("iforrest", "Did you mean 'iforest'"),
         ("lof(kk=3)", "no parameter 'kk'"),
+        ("mine.py", "mine.py:NAME"),
+        ("pyod.models.knn.KNN", "pyod.models.knn:KNN"),
         ("lof(3)", "name=value"),
         ("lof(k=__import__('os'))", "name=value"),
         ("lof(k=[])", "no value for k"),
@@ -160,6 +206,80 @@ def test_the_fingerprint_follows_closures_and_parameters():
         == only(KNN(n_neighbors=3)).fingerprint
         != only(KNN()).fingerprint
     )
+
+
+def typed_in_a_notebook(source):
+    cell = {"__name__": "__main__"}
+    exec(f"import cmath, collections, dataclasses, functools, math, re, typing, numpy as np\n{source}", cell)
+    return only(cell["mine"])
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def f(X, k): pass\nmine = functools.update_wrapper(functools.partial(f, k={}), f)",
+        "class Mine(typing.NamedTuple):\n def __call__(self, X): return {}\nmine = Mine()",
+        "def mine(X): return mine.k\nmine.k = {}",
+        "link = [np.sin, np.cos][{}]\nmine = lambda X: link(X)",
+        "root = [math.sqrt, cmath.sqrt][{}]\nmine = lambda X: root(X)",
+        "pattern = re.compile('{}')\nmine = lambda X: pattern",
+        "weights = collections.defaultdict(lambda: {})\nmine = lambda X: weights[0]",
+        "def make():\n return lambda X: {} or unset\n unset = 1\nmine = make()",
+    ],
+)
+def test_no_edit_in_a_notebook_goes_unseen(source):
+    first, again, edited = (typed_in_a_notebook(source.format(value)).fingerprint for value in (0, 0, 1))
+    assert first == again != edited
+
+
+def test_an_unused_variable_or_an_address_is_no_edit():
+    source = (
+        "k = {}\n@dataclasses.dataclass\nclass mine:\n f: object = lambda: 0\n def fit(self, X): self.k = 1"
+    )
+    assert (
+        typed_in_a_notebook(source.format(0)).fingerprint == typed_in_a_notebook(source.format(1)).fingerprint
+    )
+
+
+def test_the_fingerprint_follows_the_modules_of_a_package(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (package := tmp_path / "two_versions").mkdir()
+    (package / "__init__.py").write_text("from . import v1, v2\ndef later(): from . import broken")
+    (package / "broken.py").write_text("def (")
+    for name in ("v1", "v2", "part"):
+        (package / f"{name}.py").write_text(f"class Model:\n def fit(self, X): {name}")
+    assert only("two_versions.v1:Model").fingerprint != only("two_versions.v2:Model").fingerprint
+    for source in (
+        "def mine(X): from two_versions import part",
+        "import two_versions.part\nmine = lambda X: two_versions.part",
+    ):
+        before = typed_in_a_notebook(source).fingerprint
+        (package / "part.py").write_text(f"edited = {source!r}")
+        assert typed_in_a_notebook(source).fingerprint != before
+
+
+def test_a_package_installed_from_a_folder_counts_by_its_files(tmp_path):
+    info = tmp_path / "site-packages" / "lab-0.1.dist-info"
+    info.mkdir(parents=True)
+    (info / "METADATA").write_text("Name: lab\nVersion: 0.1")
+    (info / "direct_url.json").write_text('{"url": "file:///lab", "dir_info": {}}')
+    releases = set()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(info.parent)
+        for content in ("a", "a", "b"):
+            (info / "RECORD").write_text(f"lab.py,sha256={content},1")
+            releases.add(_release("lab"))
+    assert len(releases) == 2
+
+
+def test_a_file_never_gets_another_folders_sibling(tmp_path):
+    for column, folder in enumerate([tmp_path / "old", tmp_path / "new"]):
+        folder.mkdir()
+        (folder / "shared_name.py").write_text(f"K = {column}")
+        (folder / "model.py").write_text("from shared_name import K\ndef score(X): return X[:, K]")
+    only(f"{tmp_path}/old/model.py:score")
+    with pytest.raises(InputError, match="imports shared_name"):
+        only(f"{tmp_path}/new/model.py:score")
 
 
 def test_a_scripts_fingerprint_is_the_same_in_every_process_until_its_detector_changes():

@@ -149,3 +149,9 @@ def test_a_sampled_forest_keeps_small_classes_and_counts_every_row(small_forest,
     X = np.random.default_rng(0).normal(size=(len(classes), 2)) + 20 * classes[:, None]
     confusion = partition.class_confusion(X, classes, np.random.default_rng(0))
     assert np.allclose(confusion, np.diag([5000, 3000, 8]), atol=1)
+
+
+@pytest.mark.parametrize(("next_value", "cut"), [(34.5, "34.4"), (34.39796, "34.397958")])
+def test_the_cut_is_as_short_as_keeps_it_true(next_value, cut):
+    target = np.repeat([1.5, 34.39795764, next_value, 50], 5)
+    assert label(with_target(target), anomaly="high").summary.endswith(f"above {cut}.")

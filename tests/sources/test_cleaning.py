@@ -39,6 +39,9 @@ DROPPED = {
     "CustomerID": (shuffled(np.arange(60) ** 3), "ids"),
     "store_id": ([3, 8, 9] * 20, "ids"),
     "invoice no": (shuffled(np.arange(60) ** 3), "ids"),
+    "policy no": (shuffled(np.maximum(np.arange(60), 1) ** 3), "ids"),
+    "Kundennummer": (shuffled(np.arange(60) ** 3), "ids"),
+    "postal code": ([90210, 10001, 60601] * 20, "ids"),
     "zip": (["02134", "90210", "10001"] * 20, "ids"),
 }
 
@@ -52,6 +55,8 @@ def test_what_is_no_feature_is_dropped_and_listed(name, clean, save, assert_clea
 
 
 HONEST = {
+    "sales year to date": shuffled(np.arange(60) ** 3),
+    "price index": shuffled(np.arange(60) ** 3),
     "population": shuffled(np.arange(60) ** 3),
     "sorted price": np.arange(60) ** 3,
     "amount_paid": shuffled(np.arange(60) ** 3),
@@ -203,3 +208,7 @@ def test_every_float_is_read_back_under_either_mark(value, form):
     text = form.format(value)
     assert parse(text, ".").value == value
     assert parse(text.translate(str.maketrans(".,", ",.")), ",").value == value
+
+
+def test_a_published_set_gets_no_advice():
+    assert read_table("abalone").notes == ("Dropped text columns: sex.",)

@@ -103,7 +103,7 @@ def test_each_form_gives_the_clean_table(form, clean, save, assert_clean):
     assert_clean(read_table(save(FORMS[form](clean)), "kind"))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("names", [("Größe", "été", "año"), ("°C", "µm", "Preis €"), ("très", "b", "c")])
 def test_encodings(encoding, names, clean, save, assert_clean):
     table = read_table(save(csv(clean.set_axis([*names, "kind"], axis=1)), encoding=encoding), "kind")
@@ -111,14 +111,24 @@ def test_encodings(encoding, names, clean, save, assert_clean):
     assert [name.casefold() for name in table.feature_names] == [name.casefold() for name in names]
 
 
-@pytest.mark.parametrize(("encoding", "name"), [("cp1251", "Класс объекта"), ("utf-8", "种类 👩‍🔬")])
-def test_other_scripts(encoding, name, clean, save, assert_clean):
-    assert_clean(read_table(save(csv(clean.rename(columns={"kind": name})), encoding=encoding), name))
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_a_euro_sign_alone_is_no_letter(encoding, clean, save):
+    path = save(csv(clean.assign(amount=clean.amount.map("€{}".format))), encoding=encoding)
+    assert read_table(path, "kind").units == (("amount", "€"),)
 
 
-def test_the_encoding_can_be_given(clean, save, assert_clean):
-    path = save(csv(clean.rename(columns={"kind": "błąd"})), encoding="cp1250")
-    assert_clean(read_table(path, "błąd", encoding="cp1250"))
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_other_scripts(encoding, clean, save):
+    long = pd.concat([clean] * 100).assign(kind=["种类", "Класс 👩‍🔬"] * 3000)
+    assert set(read_table(save(csv(long), encoding=encoding), "kind").target) == set(long.kind)
+
+
+@pytest.mark.parametrize(("encoding", "name"), [("cp1250", "błąd"), ("cp1251", "Класс"), ("utf-16-le", "é")])
+def test_the_encoding_can_be_given(encoding, name, clean, save, assert_clean):
+    path = save(csv(clean.rename(columns={"kind": name})), encoding=encoding)
+    assert_clean(read_table(path, name, encoding=encoding))
+    with pytest.raises(InputError, match="--encoding"):
+        read_table(path, name)
     with pytest.raises(InputError, match="--encoding"):
         read_table(path, encoding="nonsense")
 

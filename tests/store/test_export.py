@@ -10,6 +10,8 @@ import pytest
 import oddsmith
 from oddsmith import InputError, export, read_table
 from oddsmith.cli import app
+from oddsmith.sources.options import ReadOptions
+from oddsmith.sources.tables import read_frame
 from oddsmith.store.filters import matching
 from oddsmith.store.spreadsheet import as_text
 from tests.sampling.twins import toy
@@ -139,3 +141,18 @@ def test_the_command(study, tmp_path, capsys):
     app(["export", str(study.folder), *words], result_action="return_value")
     assert "Wrote 2 benchmarks" in capsys.readouterr().out
     assert len(list(tmp_path.glob("*-fi2-*.npz"))) == 2
+
+
+@pytest.mark.parametrize("format", ["csv", "parquet"])
+@pytest.mark.parametrize("values", [["=bad", "good", "good"], np.arange(-75, 75) / 4])
+def test_the_original_label_is_the_sources(values, format, tmp_path):
+    X, target = np.random.default_rng(0).normal(size=(150, 2)), np.resize(values, 150)
+    parent = oddsmith.prepare(X, target)
+    assert parent.digest == replace(parent, target=None).digest
+    grid = {"pd": 0, "nc": 0, "fi": 0, "rf": 0}
+    study = oddsmith.generate([parent], grid=grid, replicates=1, jobs=1, out=tmp_path / "s", progress=False)
+    (name,) = export(study.folder, tmp_path, format)["file"]
+    frame = read_frame(tmp_path / name, ReadOptions())
+    expected = target[frame["point.id"].str[-4:].astype(int) - 1].tolist()
+    guarded = {"=bad": "'=bad"} if format == "csv" else {}
+    assert frame["original.label"].tolist() == [guarded.get(value, value) for value in expected]

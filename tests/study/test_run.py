@@ -76,6 +76,40 @@ def test_two_files_may_use_the_same_function_name(tmp_path):
     assert list(study.detectors["detector"]) == ["score", "b.py:score"]
 
 
+def test_a_file_may_start_processes_and_is_blamed_by_its_own_line(tmp_path):
+    (tmp_path / "spawning.py").write_text(
+        "import multiprocessing, statistics\n"
+        "def bad(X): statistics.mean([])\n"
+        "def first(row): return row[0]\n"
+        "def score(X):\n"
+        " with multiprocessing.get_context('spawn').Pool(1) as pool: return pool.map(first, X.tolist())"
+    )
+    detectors = [f"{tmp_path}/spawning.py:{name}" for name in ("score", "bad")]
+    results = run(tmp_path / "study", detectors=detectors, limit=1, timeout=30).results
+    assert list(results["status"]) == ["ok", "error"]
+    assert "(spawning.py, line 2)" in results["message"][1]
+
+
+def test_a_forgotten_detector_leaves_and_returns_with_its_results(tmp_path):
+    before = run(tmp_path, detectors={"a": norm, "b": np.ravel})
+    assert set(run(tmp_path, detectors={"b": np.ravel}, forget="a").results["detector"]) == {"b"}
+    assert len(run(tmp_path, detectors={"a": norm}).results.merge(before.results)) == len(before.results)
+    with pytest.raises(InputError, match="add a again"):
+        run(tmp_path, detectors={"a": norm}, forget="a")
+
+
+def test_a_run_refused_at_its_source_binds_no_later_one(tmp_path):
+    with pytest.raises(InputError, match="given oracle"):
+        run(tmp_path, oracle="given")
+    study = run(tmp_path, grid={"pd": np.arange(2), "nc": range(1), "fi": 0, "rf": np.int64(5)})
+    assert (study.config["oracle"], len(study.results)) == ("held-out", 2)
+
+
+def test_a_sources_own_options_add_to_the_shared_ones(tmp_path):
+    source = {"path": claims().assign(extra=np.arange(400) % 7), "keep": "amount"}
+    assert run(tmp_path, {"claims": source}, drop="extra", limit=1).parentsets["features"].item() == 3
+
+
 def test_each_kind_of_failure_costs_one_result(tmp_path):
     def vandal(X):
         X[:] = 0
@@ -136,6 +170,8 @@ def test_a_ready_made_benchmark_is_taken_unchanged_beside_the_sampled_ones(tmp_p
     (row,) = study.results[study.results["parentset"] == "claims-as-is"].itertuples()
     frame = claims()
     assert row.auc == pytest.approx(roc_auc_score(frame.pop("kind") == "fraud", norm(frame)))
+    grown = oddsmith.generate(out=tmp_path, replicates=2, progress=False).benchmarks
+    assert grown["parentset"].value_counts().to_dict() == {"claims": 8, "claims-as-is": 1}
 
 
 def test_conflicts_are_named_and_change_nothing(tmp_path):
@@ -176,6 +212,10 @@ def test_a_newer_format_is_refused(tmp_path):
         ({"grid": {"pd": 9}}, "pd must be one of"),
         ({"target": None}, "--target"),
         ({"decimal": ";"}, "decimal"),
+        ({"header": "x"}, "wrong type"),
+        ({"separator": [";"]}, "separator cannot be"),
+        ({"detectors": {"use": "lof", "params": {"kk": 3}}}, "no parameter 'kk'"),
+        ({"forget": "lof"}, "no detector 'lof' to forget"),
     ],
 )
 def test_mistakes_are_refused_before_anything_is_written(tmp_path, options, message):

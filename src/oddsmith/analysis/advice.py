@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from oddsmith.analysis.sentences import listed
 from oddsmith.numerics.arrays import Ints
 from oddsmith.stats.ranking import Estimate
 from oddsmith.store.model import Model
+from oddsmith.wording import joined
 
+ENOUGH_ALERTS = 10  # among the report rows
 ENOUGH_ANOMALIES = 10  # distinct ones among the report rows
 FAR_BETTER_AUC, FAR_BETTER_AP = 0.05, 0.2
 
@@ -52,8 +53,7 @@ class Recommendation:
             f"On {len(self.rows['report']):,} rows that had no part in the choice, its AUC is "
             f"{_span(self.auc)}. With {percent(self.frequency)} anomalies, its average precision is "
             f"{_span(self.ap)}.",
-            f"Alerts on the top {percent(self.alerts)} of rows catch {_share(self.recall)} of the "
-            f"anomalies, and {_share(self.precision)} of the alerts are anomalies.",
+            self._alerts(),
             self._rivals(),
             f"It is {self._against('iforest', 'a default isolation forest')}, and "
             f"{self._against('tmd', 'the distance from the mean')}.",
@@ -79,6 +79,15 @@ class Recommendation:
             doubts.append("Nothing beats chance on these rows, at the 99.9% level.")
         return doubts
 
+    def _alerts(self) -> str:
+        rough = self.alerts * len(self.rows["report"]) < ENOUGH_ALERTS
+        return (
+            f"Alerts on the top {percent(self.alerts)} of rows catch {_share(self.recall)} of the "
+            f"anomalies, and {_share(self.precision)} of the alerts are anomalies."
+            + f" These shares rest on fewer than {ENOUGH_ALERTS} alerts, so go by their intervals."
+            * rough
+        )
+
     def _rivals(self) -> str:
         ahead = self._standing("ahead")
         clauses = [f"It is tied with {_names(self.tied)}."] if self.tied else []
@@ -102,7 +111,7 @@ class Recommendation:
             ]
             if level in own
         ]
-        return f"Under stress, {listed(clauses)}."
+        return f"Under stress, {joined(clauses)}."
 
     def _supervised(self) -> str:
         row = self.references.loc["supervised"]
@@ -130,4 +139,4 @@ def _share(estimate: Estimate) -> str:
 def _names(names: list[str]) -> str:
     """Quoted, since the names hold commas."""
     quoted = [f"“{name}”" for name in names]
-    return listed(quoted if len(names) <= 3 else [*quoted[:2], f"{len(names) - 2} others"])
+    return joined(quoted if len(names) <= 3 else [*quoted[:2], f"{len(names) - 2} others"])

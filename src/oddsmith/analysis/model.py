@@ -1,6 +1,6 @@
 """One linear model of a metric, read out as tables."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import combinations
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from oddsmith.analysis.exhibit import Unsupported
 from oddsmith.numerics.arrays import Floats, Ints
 from oddsmith.stats.design import Column, Design, Factor
 from oddsmith.stats.least_squares import Fit, least_squares
+from oddsmith.wording import listed
 
 MOST_COLUMNS = 5000  # 60 detectors on 70 parentsets; the work grows with the cube
 
@@ -154,8 +155,3 @@ def check_room(fit: Fit, rows: pd.DataFrame, clustered: bool) -> None:
             f"This model has as many coefficients as its {rows['benchmark'].nunique()} benchmarks can "
             "determine, which leaves nothing to estimate errors from. Run more benchmarks."
         )
-
-
-def listed(names: Iterable[str], most: int = 6) -> str:
-    names = list(names)
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

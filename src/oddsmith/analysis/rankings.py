@@ -82,7 +82,7 @@ def cliques(pairs: pd.DataFrame, order: list[str]) -> list[tuple[int, int]]:
 def win_rates(scores: Scores, order: list[str]) -> pd.DataFrame:
     """The share of benchmarks on which the row's detector beats the column's. A tie counts half."""
     ranks = scores.ranks[order]
-    wins = {name: scores.by_unit(np.sign(ranks.sub(ranks[name], axis=0))).mean() for name in order}
+    wins = {name: scores.by_unit(ranks.sub(ranks[name], axis=0).apply(np.sign)).mean() for name in order}
     return (1 + pd.DataFrame(wins).T) / 2
 
 

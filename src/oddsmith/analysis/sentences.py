@@ -9,6 +9,7 @@ from oddsmith.analysis.leaderboard import Leaderboard
 from oddsmith.analysis.rankings import against, leaders, places_without_each_parentset
 from oddsmith.analysis.scores import Scores
 from oddsmith.store.study import Study
+from oddsmith.wording import counted, joined
 
 NOTHING_YET = "No detector has been run on these benchmarks yet."
 SETTINGS = {
@@ -20,18 +21,10 @@ THIN = 10  # the mean at a level with fewer benchmarks is mostly noise
 _FEW = 6  # with fewer parentsets, even a detector that wins on all of them fails a sign test
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(names: Sequence[str], word: str = "and") -> str:
-    return f" {word} ".join([", ".join(names[:-1]), names[-1]]) if len(names) > 1 else names[0]
-
-
 def _some(names: Sequence[str], word: str = "and") -> str:
     """Detectors by name if that is short, and otherwise by number."""
     brief = len(names) == 1 or sum(len(name) + 2 for name in names) <= 44
-    return listed(names, word) if brief else f"{'one of ' * (word == 'or')}{len(names)} detectors"
+    return joined(names, word) if brief else f"{'one of ' * (word == 'or')}{len(names)} detectors"
 
 
 def headline(board: Leaderboard, added: Sequence[str]) -> list[str]:
@@ -54,7 +47,7 @@ def headline(board: Leaderboard, added: Sequence[str]) -> list[str]:
 
 
 def standing(board: Leaderboard, detector: str) -> str:
-    place = board.table.set_index("detector").at[detector, "place"]
+    place = board.table.set_index("detector")["place"][detector]
     return f"{detector} takes place {place} of {len(board.order)}. {_separation(board, detector)}".strip()
 
 
@@ -133,7 +126,7 @@ def strengths(advantage: pd.DataFrame, metric: str) -> list[str]:
         else:
             level_with.append(name)
     if level_with:
-        sentences.append(f"At no single level does the evidence separate it from {listed(level_with, 'or')}.")
+        sentences.append(f"At no single level does the evidence separate it from {joined(level_with, 'or')}.")
     return sentences
 
 
@@ -151,7 +144,7 @@ def _margin(row: dict, metric: str) -> str:
 def _where(levels: list[str], total: int) -> str:
     if len(levels) == total:
         return "every level"
-    return listed(levels) if len(levels) < 3 else f"{len(levels)} of {total} levels, most of all {levels[0]}"
+    return joined(levels) if len(levels) < 3 else f"{len(levels)} of {total} levels, most of all {levels[0]}"
 
 
 def caveats(study: Study, benchmarks: pd.DataFrame, board: Leaderboard) -> list[str]:
@@ -165,7 +158,7 @@ def caveats(study: Study, benchmarks: pd.DataFrame, board: Leaderboard) -> list[
             "that some detector has not been run on."
         )
     if unranked := [name for name in study.detectors["detector"] if name not in board.order]:
-        notes.append(f"Not ranked, for lack of results: {listed(unranked)}.")
+        notes.append(f"Not ranked, for lack of results: {joined(unranked)}.")
     failing = board.table[board.table["failures"] > 0].sort_values("failures", ascending=False)
     if len(failing):
         counts = [f"{row.detector} failed on {row.failures:,}" for row in failing.itertuples()]

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from oddsmith.cli.options import PLAIN
 from oddsmith.cli.terminal import say, stderr
+from oddsmith.wording import counted
 
 
 def export(
@@ -37,4 +38,4 @@ def export(
         track, description="Writing", console=stderr, transient=True, disable=not stderr.is_terminal
     )
     index = export(folder, out, format, where, progress=bar)
-    say(f"Wrote {len(index):,} benchmark{'s' * (len(index) != 1)}, listed in {out / 'index.csv'}")
+    say(f"Wrote {counted(len(index), 'benchmark')}, listed in {out / 'index.csv'}")

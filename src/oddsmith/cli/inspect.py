@@ -40,8 +40,8 @@ def inspect(
     """
     import numpy as np
 
-    from oddsmith.sources.cells import listed
     from oddsmith.sources.tables import read_table
+    from oddsmith.wording import listed
 
     table = read_table(source, target, data_dir=data_dir, **vars(reading or ReadOptions()))
     say(f"{table.name}: {len(table.X):,} rows, {table.X.shape[1]:,} features", "bold")

@@ -64,8 +64,10 @@ def keywords(
     """The same request as arguments of `oddsmith.run`."""
     options, defaults = options or StudyOptions(), vars(ReadOptions())
     changed = {key: value for key, value in vars(reading or ReadOptions()).items() if value != defaults[key]}
-    grid = dict(map(_dial, options.grid)) if options.grid else None
-    return vars(options) | changed | {"sources": list(sources) or None, "grid": grid}
+    grid: dict[str, list[Any]] = {}
+    for name, values in map(_dial, options.grid or ()):
+        grid.setdefault(name, []).extend(values)
+    return vars(options) | changed | {"sources": list(sources) or None, "grid": grid or None}
 
 
 def _dial(text: str) -> tuple[str, list[Any]]:

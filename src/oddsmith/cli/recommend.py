@@ -58,7 +58,7 @@ def recommend(
         say(sentence)
     finalists = found.candidates.dropna(subset="auc").head(SHOWN)
     show_table(
-        ["Best on the rows that chose", "AUC", "AP", "Standing"],
+        ["Finalists, in the order chosen", "AUC", "AP", "Standing"],
         [(row.candidate, f"{row.auc:.3f}", f"{row.ap:.3f}", row.standing) for row in finalists.itertuples()],
         left=(0, 3),
     )

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from oddsmith.cli.options import PLAIN, Reading
 from oddsmith.cli.terminal import say
+from oddsmith.wording import counted
 
 
 def score(
@@ -25,7 +26,8 @@ def score(
     file
         The table.
     out
-        The CSV file to write: each row's ids, score, alert and the reasons for it.
+        The CSV file to write: each row's ids, score, alert and the reasons for it. Only earlier scores
+        are replaced.
     model
         A folder from `oddsmith recommend`.
     detector
@@ -41,8 +43,7 @@ def score(
     choices: dict[str, Any] = {"detector": detector, "alerts": alerts, "seed": seed}
     tally = score(file, model, out=out, progress=True, **choices | (vars(reading) if reading else {}))
     assert isinstance(tally, Tally)
-    say(
-        f"Wrote {tally.rows:,} rows to {out}, with {tally.alerts:,} alerts ({tally.alerts / tally.rows:.2%})."
-    )
+    alerted = f"{counted(tally.alerts, 'alert')} ({tally.alerts / tally.rows:.2%})"
+    say(f"Wrote {counted(tally.rows, 'row')} to {out}, with {alerted}.")
     if tally.unscored:
         say(f"{tally.unscored:,} of them could not be scored; the problem column says why.")

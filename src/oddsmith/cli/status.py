@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from oddsmith.cli.terminal import say, show_table
+from oddsmith.wording import counted
 
 if TYPE_CHECKING:
     from oddsmith.store.study import Study
@@ -25,7 +26,8 @@ def status(folder: Path, /) -> None:
     if len(study.detectors):
         counts = study.progress()
         show_table(
-            list(counts), ([name, *(f"{n:,}" for n in numbers)] for name, *numbers in counts.to_numpy())
+            counts.columns.tolist(),
+            ([name, *(f"{n:,}" for n in numbers)] for name, *numbers in counts.to_numpy()),
         )
     show_failures(study)
 
@@ -50,9 +52,7 @@ def show_failures(study: "Study") -> None:
     failed = study.results[study.results["status"] != "ok"]
     for (name, kind), cases in failed.groupby(["detector", "status"]):
         example = cases.iloc[0]
-        say(
-            f"{name} failed {len(cases):,} times ({kind}), as on {example.benchmark}: {example['message']}",
-            "red",
-        )
+        times = counted(len(cases), "time")
+        say(f"{name} failed {times} ({kind}), as on {example.benchmark}: {example['message']}", "red")
     if len(failed):
         say("To try those again, add --retry-failed to the run.")

@@ -4,6 +4,7 @@ import inspect
 import random
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
 
@@ -14,7 +15,7 @@ from oddsmith.numerics.arrays import Floats
 from oddsmith.numerics.geometry import Geometry
 from oddsmith.numerics.seeds import derive_seed
 
-SEED_NAMES = ("random_state", "seed")
+SEED_NAMES = ("random_state", "seed", "random_seed")
 Scorer = Callable[[Floats], Any]
 
 
@@ -36,8 +37,14 @@ def instantiate(target: Any, params: dict[str, Any], seed: int) -> Any:
     """The estimator or function that `target` and `params` describe, seeded. May change `target`."""
     if inspect.isclass(target) or not hasattr(target, "fit"):
         accepted = _parameters(target)
-        seeds = {name: _mixed(seed, params.get(name)) for name in SEED_NAMES if name in accepted}
-        made = target(**params | seeds) if inspect.isclass(target) else partial(target, **params | seeds)
+        seeds = {
+            name: _mixed(seed, params.get(name, accepted[name].default))
+            for name in SEED_NAMES
+            if name in accepted
+        }
+        if not inspect.isclass(target):
+            return partial(_with_seed_attributes(target, seed), **params | seeds)
+        made = target(**params | seeds)
         if seeds or not hasattr(made, "get_params"):
             return made
         target, params = made, {}
@@ -48,13 +55,10 @@ def instantiate(target: Any, params: dict[str, Any], seed: int) -> Any:
         }
         if seeds:
             target.set_params(**seeds)
-    elif params:
+        return target
+    if params:
         raise TypeError("an instance without set_params takes no parameters; give its class")
-    else:
-        for name in SEED_NAMES:
-            if isinstance(getattr(target, name, ""), int | None):
-                setattr(target, name, _mixed(seed, getattr(target, name)))
-    return target
+    return _with_seed_attributes(target, seed)
 
 
 def fault(model: Any) -> str | None:
@@ -78,12 +82,11 @@ def scores_new_rows(model: Any) -> bool:
     return any(hasattr(type(final), name) for name in ("decision_function", "score_samples"))
 
 
-def fit(model: Any, geometry: Geometry, seed: int) -> Fitted:
+def fit(model: Any, geometry: Geometry) -> Fitted:
     X = geometry.X
     if type(model).__module__.startswith("oddsmith."):  # only our own code is trusted with shared work
         model.fit(geometry)
         return Fitted(X, lambda _: model.decision_scores_, model.decision_function)
-    _seed_globals(seed)
     if hasattr(model, "fit"):
         return _fit_estimator(model, X)
     if _row_arguments(model) == 1:
@@ -168,10 +171,18 @@ def _row_arguments(function: Any) -> int:
 
 def _mixed(seed: int, theirs: Any) -> int:
     """The benchmark's seed, stirred with the user's if they chose one, so that a grid of seeds varies."""
-    return derive_seed(seed, theirs) if isinstance(theirs, int) and theirs else seed
+    return derive_seed(seed, int(theirs)) if isinstance(theirs, int | np.integer) and theirs else seed
 
 
-def _seed_globals(seed: int) -> None:
+def _with_seed_attributes(target: Any, seed: int) -> Any:
+    for name in () if inspect.isroutine(target) else SEED_NAMES:
+        if isinstance(theirs := getattr(target, name, ""), int | np.integer | None):
+            with suppress(AttributeError):  # a read-only field keeps the user's seed
+                object.__setattr__(target, name, _mixed(seed, theirs))  # a dataclass may be frozen
+    return target
+
+
+def seed_globals(seed: int) -> None:
     random.seed(seed)
     np.random.seed(seed)  # noqa: NPY002  (for detectors that draw from the global generator)
     if torch := sys.modules.get("torch"):

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from oddsmith.detectors.base import Detector
 from oddsmith.numerics.arrays import Floats
 from oddsmith.numerics.geometry import Geometry
 from oddsmith.numerics.mixtures import Mixture, Rows, fit_mixture
-from oddsmith.numerics.threads import blocks, in_threads
+from oddsmith.numerics.threads import blocks, in_threads, one_thread
 
 VARIANCE_KEPT = 0.95
 SHORTFALL = 0.15  # of the best out-of-bag log-likelihood, past which a number of components is discarded
@@ -64,7 +63,7 @@ class EGMM(Detector):
         self._require_count("components")
         self._require_count("replicates")
         self._require_count("random_state", 0, optional=True)
-        with threadpool_limits(1):  # more threads round differently, and EM magnifies the difference
+        with one_thread():  # EM magnifies a difference in rounding
             self.projection_ = principal_axes(geometry.X)
             rows = Rows(self.projection_(geometry.X))
         rng = np.random.default_rng(self.random_state)

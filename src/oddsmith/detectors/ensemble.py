@@ -1,6 +1,7 @@
 """Fitted detectors on one scale, so that they can be averaged, thresholded and explained."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from oddsmith.detectors.adapters import Fitted
 from oddsmith.detectors.plugins import Entrant
 from oddsmith.detectors.scaling import Scaling
+from oddsmith.errors import InputError
 from oddsmith.numerics.arrays import Floats, Ints
 from oddsmith.numerics.distances import as_left, as_right
 from oddsmith.numerics.threads import blocks
@@ -17,6 +19,15 @@ REASONS = 3
 LEAST_SHARE = 0.1  # of an alert's blame, for a feature to be named after the first
 
 
+@contextmanager
+def blaming(entrant: Entrant) -> Iterator[None]:
+    """Anyone's detector may fail in any way. Say which one did."""
+    try:
+        yield
+    except Exception as error:
+        raise InputError(f"{entrant.name} failed on these rows. {type(error).__name__}: {error}") from error
+
+
 class Member(NamedTuple):
     entrant: Entrant
     scaling: Scaling
@@ -24,7 +35,8 @@ class Member(NamedTuple):
     reference: Floats  # its scores for normal rows that it was not fitted on
 
     def raw(self, X: Floats) -> Floats:
-        return self.fitted.decision_function(self.scaling.apply(X))
+        with blaming(self.entrant):
+            return self.fitted.decision_function(self.scaling.apply(X))
 
     def rank(self, scores: Floats) -> Floats:
         """About the share of normal rows that score lower. It keeps rising, toward 1, beyond them all."""

@@ -1,26 +1,22 @@
 """From what the user typed or passed to the detectors that enter a study."""
 
 import ast
-import importlib
-import importlib.util
 import inspect
 import pickle
 import re
-import sys
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from itertools import product
 from pathlib import Path
-from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 import cloudpickle
 
+from oddsmith.detectors.loading import import_module, run_file
 from oddsmith.detectors.registry import BUILT_IN, detector
 from oddsmith.detectors.snapshot import Snapshot
 from oddsmith.errors import InputError, suggest
 from oddsmith.numerics.arrays import Floats
-from oddsmith.numerics.seeds import digest
 
 if TYPE_CHECKING:
     from oddsmith.detectors.adapters import Fitted
@@ -60,8 +56,11 @@ class Entrant:
         from oddsmith.detectors import adapters
         from oddsmith.numerics.geometry import Geometry
 
-        model = adapters.instantiate(*self.thaw(), seed)
-        return adapters.fit(model, X if isinstance(X, Geometry) else Geometry(X), seed)
+        target, params = self.thaw()
+        if not self.built_in:
+            adapters.seed_globals(seed)  # before the constructor, where a network draws its weights
+        model = adapters.instantiate(target, params, seed)
+        return adapters.fit(model, X if isinstance(X, Geometry) else Geometry(X))
 
 
 def resolve(
@@ -132,12 +131,17 @@ def _locate(place: str) -> tuple[Any, str]:
     if not colon:
         if place.lower() in BUILT_IN:
             return place.lower(), place.lower()
+        if "." in place:
+            meant = f"{place}:NAME" if place.endswith(".py") else ":".join(place.rsplit(".", 1))
+            raise InputError(f"A colon goes before the detector's own name, as in {meant}.")
         raise InputError(f"There is no built-in detector {place!r}. {suggest(place, BUILT_IN)} {FORMS}")
     from_file = home.endswith(".py")
     if from_file and not Path(home).expanduser().is_file():
         raise InputError(f"Cannot load detector {place}: there is no file {home}.")
     try:
-        module = _run_file(Path(home).expanduser().resolve()) if from_file else _import(home)
+        module = run_file(Path(home).expanduser().resolve()) if from_file else import_module(home)
+    except InputError:
+        raise
     except (Exception, SystemExit) as error:
         raise InputError(
             f"Cannot import {home} for detector {place}: {type(error).__name__}: {error}"
@@ -148,28 +152,6 @@ def _locate(place: str) -> tuple[Any, str]:
         names = [name for name, value in vars(module).items() if callable(value) or hasattr(value, "fit")]
         raise InputError(f"{home} has no {attribute!r}. {suggest(attribute, names)}") from None
     return found, f"{Path(home).name}:{attribute}"
-
-
-def _import(name: str) -> ModuleType:
-    _make_importable(Path.cwd())
-    return importlib.import_module(name)
-
-
-def _run_file(path: Path) -> ModuleType:
-    _make_importable(path.parent)
-    code = path.read_bytes()
-    name = f"_oddsmith_plugin_{digest(code)[:12]}"  # never another module's name, and new after each edit
-    spec = importlib.util.spec_from_file_location(name, path)
-    assert spec is not None
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    exec(compile(code, path, "exec"), vars(module))
-    return module
-
-
-def _make_importable(folder: Path) -> None:
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))
-    importlib.invalidate_caches()
 
 
 def _parse_params(text: str, whole: str) -> dict[str, Any]:
@@ -202,4 +184,7 @@ def _own_name(thing: Any) -> str:
         raise InputError(
             f"{thing!r:.60} is not a detector. Pass a name, a class, an estimator or a function."
         )
+    if isinstance(thing, partial):
+        plain = {key: value for key, value in thing.keywords.items() if isinstance(value, str | int | float)}
+        return _with_params(_own_name(thing.func), plain)
     return str(getattr(thing, "__name__", type(thing).__name__))

@@ -34,7 +34,7 @@ class ClusterPool(Pool):
                 if self._own_client
                 else scheduler
             )
-        except (OSError, ValueError) as error:
+        except (OSError, TypeError, ValueError) as error:
             raise InputError(
                 f"No Dask scheduler answers at {scheduler}. Check the address. ({error})"
             ) from None

@@ -18,7 +18,7 @@ class Pool(ABC):
         """Yield the jobs' answers in batches, as they finish. Only a few jobs are drawn ahead."""
         waiting = iter(jobs)
         finished: SimpleQueue[Any] = SimpleQueue()
-        running = set()
+        running: set[Any] = set()
         while True:
             for job in islice(waiting, max(0, 4 * self.slots - len(running))):
                 running.add(future := self._submit(job))

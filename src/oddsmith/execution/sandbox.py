@@ -20,6 +20,8 @@ ONE_THREAD = dict.fromkeys(
         "MKL_NUM_THREADS",
         "VECLIB_MAXIMUM_THREADS",
         "NUMBA_NUM_THREADS",
+        "RAYON_NUM_THREADS",
+        "LOKY_MAX_CPU_COUNT",  # what n_jobs=-1 comes to
     ],
     "1",
 )

@@ -3,6 +3,7 @@
 import os
 import pickle
 import sys
+import sysconfig
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,11 @@ import psutil
 from oddsmith.errors import OddsmithError
 
 LONGEST_MESSAGE = 1000
+LIBRARIES = (
+    *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")),
+    str(Path(__file__).parents[1]),
+    "<frozen",
+)
 
 
 class Slot(NamedTuple):
@@ -62,9 +68,12 @@ def _answer(request: Request, kept: dict[str, Any]) -> tuple[str, Any]:
 
 
 def _describe(error: BaseException) -> str:
-    frame = traceback.extract_tb(error.__traceback__)[-1]
+    """The error, with the last line of the user's own that led to it."""
+    frames = traceback.extract_tb(error.__traceback__)
+    frame = ([frame for frame in frames if not frame.filename.startswith(LIBRARIES)] or frames)[-1]
     what = traceback.format_exception_only(error)[-1].strip()[:LONGEST_MESSAGE]
-    return f"{what} ({Path(frame.filename).name}, line {frame.lineno})"
+    place = frame.name if frame.filename.startswith("<") else Path(frame.filename).name  # sent by value
+    return f"{what} ({place}, line {frame.lineno})"
 
 
 @contextmanager

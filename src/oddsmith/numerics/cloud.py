@@ -1,26 +1,17 @@
 """Squared distances to a fixed set of points: rough ones in float32, at twice the speed, and fine ones."""
 
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from oddsmith.numerics.arrays import Floats, Ints
 from oddsmith.numerics.distances import as_left, as_right, squared_norms
-from oddsmith.numerics.threads import Done, _blas, blocks, in_threads
+from oddsmith.numerics.threads import blocks, in_threads
 
 STORED_POINTS = 8192  # 268 MB
 STORED_WIDTH = 64  # with fewer columns, a distance is computed again sooner than it is read from memory
 STRIP = 256
-
-
-def in_strips(work: Callable[[Any], Done], pieces: Sequence[Any]) -> list[Done]:
-    """`in_threads`, but BLAS keeps to one thread for a lone piece too: it rounds differently on several."""
-    with _blas().limit(limits=1) if len(pieces) == 1 else nullcontext():
-        return in_threads(work, pieces)
 
 
 class Cloud:
@@ -88,7 +79,7 @@ class Pairs:
         return np.maximum(reach, self._farthest_among(rivals))
 
     def _farthest_among(self, chosen: Ints) -> Floats:
-        parts = in_strips(lambda part: self.rough(chosen[part]).max(axis=0), blocks(len(chosen), 64))
+        parts = in_threads(lambda part: self.rough(chosen[part]).max(axis=0), blocks(len(chosen), 64))
         return np.sqrt(np.max([np.zeros(len(self.cloud)), *parts], axis=0)) / self.cloud.scale
 
     def _all(self) -> Floats:
@@ -100,5 +91,5 @@ class Pairs:
             for tile in blocks(strip.start, STRIP):
                 D[tile, strip] = D[strip, tile].T
 
-        in_strips(fill, blocks(n, STRIP))
+        in_threads(fill, blocks(n, STRIP))
         return D

@@ -3,7 +3,7 @@
 import numpy as np
 
 from oddsmith.numerics.arrays import Floats, Ints
-from oddsmith.numerics.cloud import Cloud, Pairs, in_strips
+from oddsmith.numerics.cloud import Cloud, Pairs
 from oddsmith.numerics.copies import copy_groups
 from oddsmith.numerics.jit import kernel
 from oddsmith.numerics.threads import blocks, in_threads
@@ -34,7 +34,7 @@ class Gram:
             _add_exponentials(*self._exponents(rows), weights[rows], total)
             return total
 
-        return sum(in_strips(partial_sum, strips), np.zeros(len(weights)))
+        return sum(in_threads(partial_sum, strips), np.zeros(len(weights)))
 
     def matrix(self) -> Floats:
         """The whole of K, in float32."""
@@ -49,7 +49,7 @@ class Gram:
             else:
                 _store_exponentials(*self._exponents(strip), rows, K)
 
-        in_strips(fill, blocks(n, max(STRIP, 2**19 // n)))
+        in_threads(fill, blocks(n, max(STRIP, 2**19 // n)))
         np.fill_diagonal(K, 1)
         return K
 
@@ -98,7 +98,7 @@ class Mixture:
         distinct = np.empty((groups.max() + 1, rows.shape[1]))
         distinct[groups] = rows
         parts = blocks(len(distinct), max(64, 2**18 // len(self._cloud)))
-        return np.concatenate(in_strips(log_sums, parts))[groups]
+        return np.concatenate(in_threads(log_sums, parts))[groups]
 
 
 def rbf_totals(distances: Floats, weights: Floats | Ints, sigmas: Floats) -> Floats:

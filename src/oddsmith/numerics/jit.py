@@ -18,7 +18,8 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     """Compile on first call: `@kernel`, or `@kernel(fastmath=True)` with any of numba's options."""
     if function is None:
         return partial(kernel, **options)
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    always: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    compiled = numba.njit(**always, **options)(function)
     config: Any = numba.config
     # By default numba writes beside the source, and raises where it can write nowhere.
     theirs = config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES

@@ -7,6 +7,7 @@ as in a study's workers, all of oddsmith runs on one thread.
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import cache
 from typing import TypeVar
 
@@ -24,16 +25,20 @@ def _blas() -> ThreadpoolController:
 
 def thread_count() -> int:
     unseen = int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1)  # Apple's BLAS has no controller
-    return min((library["num_threads"] for library in _blas().info()), default=unseen)
+    return min((library.num_threads for library in _blas().lib_controllers), default=unseen)
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """BLAS rounds differently on several threads. Inside this block it keeps to one."""
+    return _blas().limit(limits=1)
 
 
 def in_threads(work: Callable[[Piece], Done], pieces: Sequence[Piece]) -> list[Done]:
     """`work(piece)` for each piece, in order. The answer must not depend on the number of threads."""
-    threads = min(thread_count(), len(pieces))
-    if threads <= 1:
-        return [work(piece) for piece in pieces]
-    with _blas().limit(limits=1), ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, pieces))
+    if (threads := thread_count()) == 1:
+        return list(map(work, pieces))
+    with one_thread(), ThreadPoolExecutor(threads) as pool:
+        return list((pool.map if len(pieces) > 1 else map)(work, pieces))
 
 
 def blocks(count: int, size: int) -> list[slice]:

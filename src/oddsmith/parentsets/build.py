@@ -64,7 +64,8 @@ def make_parentset(
         *([f"Dropped the constant columns {', '.join(map(repr, constant))}."] if constant else []),
         *_warnings(oracle, arrays["y"], arrays["difficulty"], about["log_loss"]),
     ]
-    return Parentset(table.name, X, arrays["y"], arrays["difficulty"], tuple(names), about)
+    target = classes.values[classes.of_row]
+    return Parentset(table.name, X, arrays["y"], arrays["difficulty"], tuple(names), about, target)
 
 
 def _judge(

@@ -11,6 +11,7 @@ from oddsmith.numerics.arrays import Ints, Mask
 from oddsmith.parentsets.features import standardise
 from oddsmith.parentsets.partition import confusing_partition
 from oddsmith.parentsets.table import Table, Task
+from oddsmith.wording import joined
 
 MIN_ROWS = 10
 MIN_SIDE_ROWS = 2
@@ -140,10 +141,16 @@ def _split_values(
             f"{table.name}: for regression, --anomaly is 'low' or 'high'. "
             "To name values of the target, use --task multiclass."
         )
-    threshold = f"{classes.values[cut]:.10g}"
+    threshold = _between(*classes.values[cut : cut + 2].tolist())
     return (
         (high, (half,), f"above {threshold}") if half == "high" else (~high, (half,), f"at most {threshold}")
     )
+
+
+def _between(low: float, high: float) -> str:
+    """A short number that is at least `low` and below `high`, so that it splits the rows as `low` does."""
+    rounded = (float(f"{end:.{digits}g}") for digits in range(4, 17) for end in (low, high))
+    return _name(low if low % 1 == 0 else next((cut for cut in rounded if low <= cut < high), low))
 
 
 def _split_classes(
@@ -164,8 +171,7 @@ def _split_classes(
             "or use --task regression for a quantity."
         )
     picked = tuple(name for name, taken in zip(names, chosen, strict=True) if taken)
-    listed = picked[0] if len(picked) == 1 else f"{', '.join(picked[:-1])} or {picked[-1]}"
-    return chosen, picked, listed + why
+    return chosen, picked, joined(picked, "or") + why
 
 
 def _named_classes(table: Table, names: list[str], named: tuple[str, ...]) -> Mask:

@@ -22,3 +22,5 @@ class Table:
     difficulty: Floats | None = None  # for the `given` oracle
     source_rows: Ints | None = None  # each row's place among the source's data rows, from 0
     notes: tuple[str, ...] = ()  # one sentence for each thing dropped, changed or suspected
+    suspects: tuple[str, ...] = ()  # columns of numbers left out as ids, times or the target in disguise
+    units: tuple[tuple[str, str], ...] = ()  # each feature whose cells carry a unit, with that unit

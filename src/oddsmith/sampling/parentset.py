@@ -5,6 +5,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from oddsmith.numerics.archive import read_archive, write_archive
 from oddsmith.numerics.arrays import Floats, Ints
 from oddsmith.numerics.seeds import digest
@@ -20,6 +22,7 @@ class Parentset:
     difficulty: Floats  # the oracle's probability of the wrong class
     feature_names: tuple[str, ...] = ()
     about: dict[str, Any] = field(default_factory=dict)  # how it was made, as plain JSON values
+    target: np.ndarray | None = None  # the source's class or response, as numbers or text; not in the digest
 
     @cached_property
     def digest(self) -> str:
@@ -28,7 +31,8 @@ class Parentset:
     def save(self, path: str | Path) -> None:
         """Write one .npz file. A reader sees all of it or none."""
         facts = {"name": self.name, "feature_names": self.feature_names, "about": self.about}
-        write_archive(Path(path), FORMAT, facts, {"X": self.X, "y": self.y, "difficulty": self.difficulty})
+        arrays = {"X": self.X, "y": self.y, "difficulty": self.difficulty, "target": self.target}
+        write_archive(Path(path), FORMAT, facts, {key: x for key, x in arrays.items() if x is not None})
 
     @classmethod
     def load(cls, path: str | Path) -> "Parentset":

@@ -50,9 +50,3 @@ def without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:
         if not len(empty := empty[blank]):
             return frame
     return frame.drop(frame.index[empty])
-
-
-def listed(items: Iterable[object], most: int = 12) -> str:
-    """Items for a note, cut short where there are many."""
-    words = list(map(str, items))
-    return ", ".join(words[:most]) + (f" and {len(words) - most:,} more" if len(words) > most else "")

@@ -11,26 +11,28 @@ import pandas as pd
 from oddsmith.errors import InputError
 from oddsmith.numerics.arrays import Floats, Mask
 from oddsmith.parentsets.table import Table
-from oddsmith.sources.cells import Cells, listed
+from oddsmith.sources.cells import Cells
 from oddsmith.sources.columns import FEW, Coded, Numbers, holds_dates, labels, numeric, read_numbers
 from oddsmith.sources.options import MAX_CATEGORIES, MIN_ROWS, ReadOptions, check_size
 from oddsmith.sources.spelling import BOOLEAN, tidy
 from oddsmith.sources.strays import stray_rows, summary_classes
 from oddsmith.sources.suspects import as_identifier, find_leaks, is_padded, named_as_id
+from oddsmith.wording import listed
 
-_DROPPED = {
-    "asked": "Left out as asked: {}.",
-    "bookkeeping": "Left out the columns that are not features in this data set: {}.",
-    "text": "Dropped text columns (--one-hot encodes categories): {}.",
-    "varied": f"Dropped text columns with over {MAX_CATEGORIES} categories, or with few repeats: {{}}.",
-    "partly": "Dropped columns with more words than numbers (--missing declares a word a gap): {}.",
-    "dates": "Dropped date and time columns: {}.",
-    "empty": "Dropped empty columns: {}.",
-    "missing": "Dropped columns with too many values missing (--keep keeps one): {}.",
-    "constant": "Dropped constant columns: {}.",
-    "row numbers": "Left out row numbers, which can give the label away (--keep keeps one): {}.",
-    "ids": "Left out ids, which can give the label away (--keep keeps one): {}.",
-    "copy": "Left out columns that are the target in disguise (--keep keeps one): {}.",
+_KEEP = "--keep keeps one"
+_DROPPED = {  # what was done, and the remedy
+    "asked": ("Left out as asked", ""),
+    "bookkeeping": ("Left out the columns that are not features in this data set", ""),
+    "text": ("Dropped text columns", "--one-hot encodes categories"),
+    "varied": (f"Dropped text columns with over {MAX_CATEGORIES} categories, or with few repeats", ""),
+    "partly": ("Dropped columns with more words than numbers", "--missing declares a word a gap"),
+    "dates": ("Dropped date and time columns", ""),
+    "empty": ("Dropped empty columns", ""),
+    "missing": ("Dropped columns with too many values missing", _KEEP),
+    "constant": ("Dropped constant columns", ""),
+    "row numbers": ("Left out row numbers, which can give the label away", _KEEP),
+    "ids": ("Left out ids, which can give the label away", _KEEP),
+    "copy": ("Left out columns that are the target in disguise", _KEEP),
 }
 
 
@@ -58,6 +60,8 @@ def make_table(name: str, cells: Cells, options: ReadOptions) -> Table:
         difficulty=difficulty,
         source_rows=work.places if rows is None else work.places[rows],
         notes=work.all_notes(),
+        suspects=work.suspects(),
+        units=tuple(work.units.items()),
     )
 
 
@@ -69,6 +73,7 @@ class _Cleaning:
         self.notes = list(cells.notes)
         self.dropped: dict[str, list[str]] = defaultdict(list)
         self.features: dict[str, Floats] = {}
+        self.units: dict[str, str] = {}
         self._check_rows(len(self.frame))
         self.numeric = {
             str(name): read
@@ -77,10 +82,20 @@ class _Cleaning:
         }
 
     def all_notes(self) -> tuple[str, ...]:
-        return (
-            *self.notes,
-            *(_DROPPED[why].format(listed(names, 40)) for why, names in self.dropped.items()),
+        notes = list(self.notes)
+        for why, names in self.dropped.items():
+            done, remedy = _DROPPED[why]
+            if self.cells.curated:  # a published set is meant to be read this way
+                notes.append(f"{done}: {listed(names, 3)}.")
+            else:
+                notes.append(f"{done}{f' ({remedy})' if remedy else ''}: {listed(names, 40)}.")
+        return tuple(notes)
+
+    def suspects(self) -> tuple[str, ...]:
+        left_out = (
+            name for why in ("row numbers", "ids", "dates", "copy") for name in self.dropped.get(why, ())
         )
+        return tuple(name for name in left_out if name in self.numeric)
 
     def drop_stray_rows(self) -> None:
         if not self.cells.curated and (stray := stray_rows(self.frame, self.numeric)).any():
@@ -92,7 +107,6 @@ class _Cleaning:
             self.numeric = {name: read.take(~stray) for name, read in self.numeric.items()}
 
     def choose_features(self) -> None:
-        units = []
         for name in self.frame.columns:
             if name in (self.cells.target, self.cells.difficulty):
                 continue
@@ -101,11 +115,13 @@ class _Cleaning:
                     self.dropped[why].append(name)
             elif name in self.numeric:
                 self.features[name] = self._finite(name, self.numeric[name])
-                units += [f"{name} ({unit})" for unit in [self.numeric[name].unit] if unit]
+                if unit := self.numeric[name].unit:
+                    self.units[name] = unit
             else:
                 self._encode(name)
-        if units:
-            self.notes.append(f"Read as plain numbers, with 50% as 0.5 and true as 1: {listed(units)}.")
+        if self.units:
+            units = listed(f"{name} ({unit})" for name, unit in self.units.items())
+            self.notes.append(f"Read as plain numbers, with 50% as 0.5 and true as 1: {units}.")
 
     def _reason_to_drop(self, name: str) -> str | None:
         if name in self.options.drop:
@@ -234,8 +250,11 @@ class _Cleaning:
         if target is None:
             return X, names
         if len(target.values) == 1:
-            only = f"only one class, {tidy(target.values[0])!r}, and a benchmark needs two"
-            raise InputError(" ".join([f"The target {self.cells.target!r} has {only}.", *self.notes]))
+            only = (
+                f"The target {self.cells.target!r} has only one class, {tidy(target.values[0])!r}, and a "
+                "benchmark needs two. Write a class in every row, or choose another --target."
+            )
+            raise InputError(" ".join([only, *self.notes]))
         copies, near = find_leaks(X, target)
         copies &= ~np.isin(names, self.options.keep) & (not self.cells.curated)
         if named := list(compress(names, near & ~copies)):

@@ -183,13 +183,13 @@ def find_column(wanted: object, names: Sequence[str]) -> str:
     word = tidy(wanted)
     if word in names:
         return word
-    for key in (_name_key(word), f"x{word}"):
-        if len(matches := [name for name in names if _name_key(name) == key]) == 1:
+    for key in (name_key(word), f"x{word}"):
+        if len(matches := [name for name in names if name_key(name) == key]) == 1:
             return matches[0]
     if names and word in ("last", "-1"):
         return names[-1]
     raise InputError(f"There is no column {word!r}. {suggest(word, names)}")
 
 
-def _name_key(name: str) -> str:
+def name_key(name: str) -> str:
     return name.casefold().replace("_", " ")

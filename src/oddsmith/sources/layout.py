@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from charset_normalizer import from_bytes
 
@@ -18,7 +19,11 @@ from oddsmith.sources.spelling import decimal_mark, decimal_votes, is_number, ti
 BLANKS = " "
 _SEPARATORS = ("\t", ";", ",", "|", BLANKS)  # on a tie, the one least likely to be part of a cell
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": BLANKS, "comma": ",", "semicolon": ";"}
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
+# A table has too few words to rank encodings by their looks: UTF-8's minus sign would pass for cp1252, and
+# cp1252's euro sign for cp1251. With these settings the first that fits is taken.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_UNRANKED: dict[str, Any] = {"threshold": 100, "steps": 1, "chunk_size": 1, "preemptive_behaviour": False}
+_NOT_TEXT = "It is neither a known kind of table nor text in a common encoding (see --encoding)."
 _HEAD_CHARACTERS = 2**16
 _BARE = re.compile(r"[!-~]*")  # text that tidying would not change
 _MOST_REMARKS = 5
@@ -76,20 +81,20 @@ def check_remark(row: Row, number: int, columns: int, like_it: int = 1) -> None:
 def encoding_of(path: Path, options: ReadOptions) -> str:
     if options.encoding:
         return options.encoding
+    if (best := from_bytes(_telling_bytes(path), cp_isolation=_ENCODINGS, **_UNRANKED).best()) is None:
+        raise InputError(_NOT_TEXT)
+    return best.encoding
+
+
+def _telling_bytes(path: Path) -> bytes:
+    """A sample, since a file may not fit in memory: from its first block that is not all ASCII."""
+    sample = b""
     with path.open("rb") as file:
-        sample = file.read(_BLOCK)
-        if b"\0" not in sample[:200]:  # UTF-16 shows at once; others only where ASCII ends
-            while sample.isascii() and (block := file.read(_BLOCK)):
-                sample = block
-            sample += file.readline(_LONGEST_LINE)
-    # A table has too few words to rank encodings by, so UTF-8 wins wherever it fits and shows no NULs.
-    fits = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1)
-    if not fits:
-        raise InputError(
-            "It is neither a known kind of table nor text in a common encoding (see --encoding)."
-        )
-    utf_8 = any("utf_8" in fit.could_be_from_charset for fit in fits) and sample[:200].count(0) < 20
-    return "utf-8" if utf_8 else fits[0].encoding
+        while block := file.read(_BLOCK):
+            sample = block if sample.isascii() else sample + block
+            if not sample.isascii() and (sample[-1] < 128 or len(sample) > _LONGEST_LINE):  # cuts no letter
+                break
+    return sample
 
 
 def _first_lines(path: Path, encoding: str, skipped: int) -> list[str]:
@@ -109,7 +114,7 @@ def _first_lines(path: Path, encoding: str, skipped: int) -> list[str]:
     except (LookupError, UnicodeError) as error:
         raise InputError(f"It cannot be read as {encoding} ({error}). Check --encoding.") from error
     if sum(line.count("\0") for line in lines) > 2 + size // 20:
-        raise InputError("It is neither a known kind of table nor text.")
+        raise InputError(_NOT_TEXT)
     return lines
 
 

@@ -1,10 +1,10 @@
 """The choices that settle how a table is read, and the limits on what is."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, fields
+from typing import Any, Literal
 
-from oddsmith.errors import InputError
+from oddsmith.errors import InputError, suggest
 
 MIN_ROWS = 10
 MAX_ROWS = 20_000_000
@@ -38,6 +38,14 @@ class ReadOptions:
     """Fill missing values with the column's median, instead of dropping their rows."""
     difficulty_column: str | None = None
     """The column of point difficulties, from 0 to 1, that the `given` oracle uses."""
+
+    @classmethod
+    def of(cls, **given: Any) -> "ReadOptions":
+        """The options, from keywords that may be mistyped."""
+        known = [field.name for field in fields(cls)]
+        for unknown in given.keys() - set(known):
+            raise InputError(f"There is no option {unknown!r}. {suggest(unknown, known)}")
+        return cls(**given)
 
     def __post_init__(self) -> None:
         for field in ("missing", "keep", "drop"):

@@ -14,8 +14,8 @@ from zipfile import ZipFile, ZipInfo
 import ncompress
 
 from oddsmith.errors import InputError
-from oddsmith.sources.cells import listed
 from oddsmith.sources.options import check_unpacked
+from oddsmith.wording import listed
 
 _OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
 _COMPRESS = b"\x1f\x9d"

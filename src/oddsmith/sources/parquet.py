@@ -12,7 +12,7 @@ from oddsmith.sources.cells import Cells
 from oddsmith.sources.memory import from_frame
 from oddsmith.sources.options import check_size
 
-_OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 
 
 def read_parquet(path: Path) -> Cells:
@@ -30,6 +30,6 @@ def stream_parquet(path: Path, rows: int) -> Iterator[pd.DataFrame]:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[duckdb.DuckDBPyRelation]:
-    with duckdb.connect(config=dict(_OFFLINE)) as connection:
+    with duckdb.connect(config=dict(OFFLINE)) as connection:
         # DuckDB takes a path for a pattern, and a folder named like a=1 for a column.
         yield connection.read_parquet(glob.escape(str(path.absolute())), hive_partitioning=False)

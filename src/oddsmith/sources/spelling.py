@@ -9,6 +9,8 @@ from typing import NamedTuple
 BOOLEAN = "true/false"
 CURRENCY = re.compile(r"(?:US|[ACR])?[$€£¥₹₩₽₺₪₴]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY|kr|zł")
 
+_SYMBOLS = {"usd": "$", "us$": "$", "eur": "€", "gbp": "£", "jpy": "¥", "cny": "¥", "inr": "₹"}
+
 # "none" or "-" may well name a class, so they are gaps only among numbers.
 NO_LABEL = frozenset(
     {"", "?", "na", "n/a", "nan", "null", "<na>", "\\n"}
@@ -74,6 +76,11 @@ def parse(text: str, decimal: str) -> Number | None:
     value = sign * float(f"{whole}.{digits['fraction'] or 0}{parts['exponent'] or ''}")
     unit = (parts["prefix"] or "") + (parts["suffix"] or "")
     return Number(value / 100 if unit == "%" else value, unit)
+
+
+def same_unit(one: str, other: str) -> bool:
+    """Whether two units may be the same. A bare number may be in any."""
+    return len({_SYMBOLS.get(unit.lower(), unit.lower()) for unit in (one, other) if unit}) < 2
 
 
 def is_number(text: str) -> bool:

@@ -21,12 +21,19 @@ def stray_rows(frame: pd.DataFrame, numeric: dict[str, Numbers]) -> Mask:
     stray = np.zeros(len(frame), bool)
     if numeric:
         stray[_wordy_rows(frame, numeric)] = True
-        for row in np.flatnonzero(~stray)[: -_LAST_ROWS - 1 : -1]:
-            if _is_named_summary(frame, numeric, row) or _is_sum(numeric, row, stray):
-                stray[row] = True
-            elif len(frame) - row > 1 and not stray[row + 1]:
-                break
+        stray |= summary_rows(frame, numeric, stray)
     return stray
+
+
+def summary_rows(frame: pd.DataFrame, numeric: dict[str, Numbers], skipped: Mask) -> Mask:
+    """The last rows, if they hold totals, means and the like of the rows that are not `skipped`."""
+    stray = skipped.copy()
+    for row in np.flatnonzero(~stray)[: -_LAST_ROWS - 1 : -1]:
+        if _is_named_summary(frame, numeric, row) or _is_sum(numeric, row, stray):
+            stray[row] = True
+        elif len(frame) - row > 1 and not stray[row + 1]:
+            break
+    return stray & ~skipped
 
 
 def summary_classes(target: Coded) -> Ints:

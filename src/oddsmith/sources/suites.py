@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 
 from oddsmith.errors import InputError
-from oddsmith.sources.cells import Cells, column_names, listed, numbered
+from oddsmith.sources.cells import Cells, column_names, numbered
 from oddsmith.sources.layout import encoding_of
 from oddsmith.sources.memory import from_object, matrix_frame
 from oddsmith.sources.options import ReadOptions, check_size
 from oddsmith.sources.text import read_text
+from oddsmith.wording import listed
 
 _EMMOTT = ("point.id", "motherset", "origin", "original.label", "diff.score", "ground.truth")
 _PEVNY = ("normal", "easy", "medium", "hard", "very_hard")

@@ -10,18 +10,20 @@ from oddsmith.numerics.arrays import Floats, Ints, Mask
 from oddsmith.sources.columns import FEW, Coded
 
 _SAMPLE = 2_000
+_DISTINCT = 0.98  # of an id's values; an export often repeats a few rows
 _NEAR_COPY = 0.98  # the correlation with the target above which a feature is named
 
 _ID = re.compile(
-    r"(.* )?(id|ids|uuid|guid|identifier)|id( .*)?|unnamed [01]|index level \d+|row ?(number|no|num)"
+    r"(.* )?(id|ids|uuid|guid|identifier)|id( .*)?|unnamed [01]|index level \d+|row ?(number|no|num)|"
+    r"zip|plz|(.* )?(zip|post|postal) ?code"
 )
-_SERIAL = re.compile(
-    r"(.* )?(index|idx|no|nr|num|number|key|code|row|serial|record)|"  # ids only where no value repeats
+_SERIAL = re.compile(  # ids only where values seldom repeat
+    r"(.* )?(idx|no|nr|num|number|key|code|row|serial|record)|(row )?index|.*nummer|"
     r"(acc|case|cli|cust|emp|item|mem|ord|pat|prod|rec|row|sample|sess|subj|trans|user)\w*id|[pu]id|"
 )
 _PADDED = re.compile(r"\n0[0-9]{3,}\n")
 _DAY = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
-_TIME = re.compile(r"(.* )?(date|datetime|timestamp)|(created|updated) at")
+_TIME = re.compile(r"(.* )?((?<!\bto )date|datetime|timestamp)|(created|updated) at")  # no "year to date"
 
 
 def _words(name: str) -> str:
@@ -54,10 +56,10 @@ def as_identifier(name: str, values: Floats) -> str | None:
     steps = np.diff(head)
     if steps[0] != 0 and ((steps == steps[0]).all() or (steps == 1).mean() >= 0.98):
         return "row numbers"
-    if len(np.unique(head)) < len(head):
+    if len(np.unique(head)) < _DISTINCT * len(head):
         return None
     values = values[np.isfinite(values)]
-    if len(np.unique(values)) < len(values):
+    if len(np.unique(values)) < _DISTINCT * len(values):
         return None
     # Honest counts this close together would repeat; in order, they would have to be far more crowded.
     spread = np.ptp(values) / len(values)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields, replace
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -34,11 +34,8 @@ def read_table(
     """
     if isinstance(source, Table):
         return source
-    known = [field.name for field in fields(ReadOptions)]
-    for unknown in read_options.keys() - set(known):
-        raise InputError(f"There is no option {unknown!r}. {suggest(unknown, known)}")
-    options = ReadOptions(**read_options)
-    with _naming(source):
+    options = ReadOptions.of(**read_options)
+    with naming(source):
         cells = recognise_emmott(_read_cells(source, options, data_dir))
         cells = _with_target(cells, target)
         keep, drop = ([_column(name, cells) for name in given] for given in (options.keep, options.drop))
@@ -51,13 +48,13 @@ def read_table(
 
 def read_frame(source: Any, options: ReadOptions) -> pd.DataFrame:
     """The cells under their header, with ids as typed and nothing dropped but a file's empty rows."""
-    with _naming(source):
+    with naming(source):
         return numbered(_read_cells(source, options, as_typed=True).frame, 0)
 
 
 def stream_frames(path: str | Path, options: ReadOptions, rows: int = 100_000) -> Iterator[pd.DataFrame]:
     """`read_frame` in parts of about `rows` rows, in bounded memory for text and Parquet."""
-    with _naming(path):
+    with naming(path):
         done = 0
         for frame in stream_file(_existing(path), options, rows):
             if len(frame):
@@ -104,7 +101,7 @@ def _name(source: Any) -> str:
 
 
 @contextmanager
-def _naming(source: Any) -> Iterator[None]:
+def naming(source: Any) -> Iterator[None]:
     """Put the file's name before whatever is said of it."""
     try:
         yield

@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 
 from oddsmith.errors import InputError
-from oddsmith.sources.cells import Cells, listed, without_empty_rows
+from oddsmith.sources.cells import Cells, without_empty_rows
 from oddsmith.sources.layout import BLANKS, Layout, check_remark, find_layout, records
 from oddsmith.sources.options import MAX_ROWS, ReadOptions, check_size
 from oddsmith.sources.spelling import is_number, looks_grouped, tidy
 from oddsmith.sources.suspects import is_padded, named_as_id
+from oddsmith.wording import listed
 
 _COMMON_GAPS = ["", "NA", "N/A", "n/a", "NaN", "nan", "?", "NULL", "null", "#N/A"]
 _CELLS_AT_ONCE = 2_000_000  # in a stream, where most may be text

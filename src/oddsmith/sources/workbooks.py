@@ -9,10 +9,11 @@ import pandas as pd
 from python_calamine import CalamineWorkbook, MergedCellsNotSupported, SheetTypeEnum, SheetVisibleEnum
 
 from oddsmith.errors import InputError, suggest
-from oddsmith.sources.cells import Cells, column_names, listed, numbered, without_empty_rows
+from oddsmith.sources.cells import Cells, column_names, numbered, without_empty_rows
 from oddsmith.sources.header import HEAD_ROWS, find_header
 from oddsmith.sources.options import MIN_ROWS, ReadOptions, check_size
 from oddsmith.sources.spelling import decimal_mark, is_number, tidy
+from oddsmith.wording import listed
 
 
 def read_workbook(path: Path, options: ReadOptions) -> Cells:

@@ -14,12 +14,12 @@ import pandas as pd
 
 from oddsmith.errors import InputError, suggest
 from oddsmith.sampling.benchmark import Benchmark
+from oddsmith.sources.parquet import OFFLINE
 from oddsmith.store.filters import matching
 from oddsmith.store.spreadsheet import as_text
 from oddsmith.store.study import Study, open_study
 
 Format = Literal["csv", "npz", "parquet"]
-_OFFLINE: dict = {"autoinstall_known_extensions": False}
 _BYTES_A_NUMBER = {"csv": 20, "npz": 8, "parquet": 8}
 
 
@@ -49,7 +49,7 @@ def export(
 
     out.mkdir(parents=True, exist_ok=True)
     _check_space(index, out, format)
-    with TemporaryDirectory(prefix=".export-", dir=out) as drafts, duckdb.connect(config=_OFFLINE) as db:
+    with TemporaryDirectory(prefix=".export-", dir=out) as drafts, duckdb.connect(config=dict(OFFLINE)) as db:
         draft = Path(drafts) / f"draft.{format}"
         as_text(index).to_csv(draft, index=False)
         _publish(draft, out / "index.csv")
@@ -74,7 +74,7 @@ def _published_layout(benchmark: Benchmark) -> pd.DataFrame:
         "point.id": [f"{parent.name}_point_{row + 1:04d}" for row in benchmark.rows.tolist()],
         "motherset": parent.name,
         "origin": parent.about.get("task", "binary"),
-        "original.label": benchmark.y,  # a parentset keeps no more of the source's target than this
+        "original.label": benchmark.y if parent.target is None else parent.target[benchmark.rows],
         "diff.score": parent.difficulty[benchmark.rows],
         "ground.truth": truth,
     }

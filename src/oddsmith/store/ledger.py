@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 from filelock import FileLock, Timeout
 
 from oddsmith.errors import InputError
@@ -79,7 +80,10 @@ class Ledger:
             ) FROM benchmarks WHERE parentset = ? AND status != 'infeasible' ORDER BY seed""",
             [retry_failed, parentset],
         )
-        every = (Pending(*row, [f for f in fingerprints if f not in (done or "")]) for *row, done in rows)
+        every = (
+            Pending(id, seed, size, features, [f for f in fingerprints if f not in (done or "")])
+            for id, seed, size, features, done in rows
+        )
         return [pending for pending in every if pending.fingerprints]
 
     def recipe(self, id: int) -> Recipe:
@@ -93,11 +97,17 @@ class Ledger:
     def add_run(
         self, config: dict[str, Any], provenance: dict[str, Any], detectors: Iterable[dict[str, Any]]
     ) -> None:
+        text = json.dumps(config, default=lambda value: np.asarray(value).tolist())  # a grid may hold arrays
         with self._database:
-            self._insert("runs", {"config": json.dumps(config), "provenance": json.dumps(provenance)})
+            self._insert("runs", {"config": text, "provenance": json.dumps(provenance)})
             for row in detectors:
                 updates = ", ".join(f"{column} = excluded.{column}" for column in row)
                 self._insert("detectors", row, f"ON CONFLICT DO UPDATE SET {updates}")
+
+    def forget(self, detectors: Iterable[str]) -> None:
+        """Their results stay, hidden, and return with them."""
+        with self._database:
+            self._database.executemany("DELETE FROM detectors WHERE detector = ?", zip(detectors))
 
     def add_parentset(self, parent: Parentset, source: str, source_digest: str, as_is: bool) -> None:
         path = parentset_file(self.folder, parent.name)

@@ -14,16 +14,16 @@ from numpy.typing import ArrayLike
 
 from oddsmith import __version__
 from oddsmith.detectors.base import as_matrix
-from oddsmith.detectors.ensemble import Member, mean_rank
+from oddsmith.detectors.ensemble import Member, blaming, mean_rank
 from oddsmith.detectors.plugins import Entrant, resolve
 from oddsmith.detectors.registry import BUILT_IN
 from oddsmith.detectors.scaling import Scaling
 from oddsmith.errors import InputError
-from oddsmith.numerics.archive import read_archive, write_archive
+from oddsmith.numerics.archive import DAMAGE, read_archive, write_archive
 from oddsmith.numerics.arrays import Floats
 
 FILE = "model.npz"
-FORMAT = "model 1"
+FORMAT = "model 2"
 DRIFT = 0.05  # the mean change in rank that a refit may show; other hardware rounds differently
 
 
@@ -33,6 +33,7 @@ class Model:
     members: tuple[Member, ...]
     threshold: float  # a higher score is an alert
     features: tuple[str, ...]
+    units: dict[str, str]  # of the features whose cells carried one
     fill: Floats | None  # for missing values, if they are imputed
     missing: tuple[str, ...]  # the user's further spellings of a missing value
     normal: Floats  # the rows that the members were fitted on
@@ -52,9 +53,8 @@ class Model:
         return f"<Model: {self.name}, on {len(self.features)} features>"
 
     def save(self, folder: str | Path) -> None:
-        facts = {
-            field: getattr(self, field) for field in ("name", "threshold", "features", "missing", "seed")
-        }
+        plain = ("name", "threshold", "features", "units", "missing", "seed")
+        facts = {field: getattr(self, field) for field in plain}
         facts |= {"oddsmith": __version__, "members": [_describe(member) for member in self.members]}
         arrays = {
             "normal": self.normal,
@@ -79,7 +79,8 @@ class Model:
         members = []
         for place, entrant in enumerate(entrants):
             scaling = Scaling(facts["members"][place]["scaling"], *arrays["scalings"][place])
-            fitted = entrant.fit(scaling.apply(arrays["normal"]), facts["seed"])
+            with blaming(entrant):
+                fitted = entrant.fit(scaling.apply(arrays["normal"]), facts["seed"])
             members.append(Member(entrant, scaling, fitted, arrays["references"][place]))
         if np.abs(mean_rank(members, arrays["probe"]) - arrays["probe_scores"]).mean() > DRIFT:
             raise InputError(
@@ -91,12 +92,22 @@ class Model:
             members=tuple(members),
             threshold=facts["threshold"],
             features=tuple(facts["features"]),
+            units=facts["units"],
             fill=arrays.get("fill"),
             missing=tuple(facts["missing"]),
             normal=arrays["normal"],
             probe=arrays["probe"],
             seed=facts["seed"],
         )
+
+
+def is_model(path: Path) -> bool:
+    """Whether oddsmith wrote this file as a model, in any version of the format."""
+    try:
+        with path.open("rb") as file:
+            return {"header", "normal", "probe"} <= np.lib.npyio.NpzFile(file).keys()
+    except DAMAGE:
+        return False
 
 
 def _describe(member: Member) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from oddsmith.errors import InputError
 from oddsmith.sampling.benchmark import Benchmark
 from oddsmith.sampling.parentset import Parentset
 from oddsmith.store.schema import connect, latest_config, parentset_file, unpack_rows
+from oddsmith.wording import counted
 
 _DTYPES = {"INTEGER": "Int64", "REAL": "float64", "TEXT": "str"}
 
@@ -68,8 +69,8 @@ class Study:
 
     def __repr__(self) -> str:
         return (
-            f"Study in {self.folder}: {self._built:,} benchmarks from {len(self.parentsets)} parentset(s), "
-            f"{len(self.results):,} results "
+            f"Study in {self.folder}: {counted(self._built, 'benchmark')} from "
+            f"{counted(len(self.parentsets), 'parentset')}, {counted(len(self.results), 'result')} "
             f"({self.config['design']} design, {self.config['setting']} setting)"
         )
 

@@ -19,14 +19,14 @@ from oddsmith.parentsets.labels import Anomaly, classes_of
 from oddsmith.parentsets.table import Table
 from oddsmith.sampling.benchmark import Benchmark
 from oddsmith.sampling.parentset import Parentset
-from oddsmith.sources.cells import listed
-from oddsmith.sources.columns import Coded, find_column, numbers
+from oddsmith.sources.columns import Coded, numbers
+from oddsmith.sources.matching import Columns
 from oddsmith.sources.options import ReadOptions
 from oddsmith.sources.suspects import find_leaks
 from oddsmith.sources.tables import read_frame, read_table
 from oddsmith.stats.metrics import auc, average_precision
 from oddsmith.store.spreadsheet import as_text
-from oddsmith.study.advice.columns import Columns
+from oddsmith.wording import listed
 
 SCORED_ROWS = 6000  # the thesis's largest benchmark
 SCORED_OF_A_CLASS = 50  # a sample keeps this many of a rare class, lest the test lose its power
@@ -45,6 +45,7 @@ def audit(
     seed: int = 0,
     out: str | Path | None = None,
     on_verdict: Callable[[str, str], None] | None = None,
+    data_dir: str | Path | None = None,
     **read_options: Any,
 ) -> pd.DataFrame:
     """A row of findings and a `verdict` for each of `files`: one source that `read_table` takes, or a list.
@@ -55,11 +56,12 @@ def audit(
     """
     sources = list(files) if isinstance(files, list | tuple) else [files]
     _check(sources, test, out)
-    rows = []
+    options, rows = ReadOptions.of(**read_options), []
     for source in sources:
         name = str(source) if isinstance(source, str | PathLike) else getattr(source, "name", "table")
         try:
-            facts = _examine(source, target, test, anomaly, seed, read_options)
+            table = read_table(source, target, data_dir=data_dir, **read_options)
+            facts = _examine(source, table, test, anomaly, seed, options)
             faults = list(_faults(facts))
             verdict = "; ".join(faults) or f"sound ({_best(facts)}, against {facts['auc_tmd']:.2f} for tmd)"
             rows.append({"file": name, "verdict": verdict, "sound": not faults, **facts, "error": ""})
@@ -71,10 +73,10 @@ def audit(
         if on_verdict:
             on_verdict(name, rows[-1]["verdict"])
     fullest: Facts = max(rows, key=len)
-    table = pd.DataFrame(rows, columns=list(fullest)).convert_dtypes()
+    findings = pd.DataFrame(rows, columns=list(fullest)).convert_dtypes()
     if out is not None:
-        _save(table, Path(out))
-    return table
+        _save(findings, Path(out))
+    return findings
 
 
 def _check(sources: Sequence[Any], test: Any, out: str | Path | None) -> None:
@@ -96,9 +98,9 @@ def _save(table: pd.DataFrame, out: Path) -> None:
         as_text(table).to_csv(out, index=False)
 
 
-def _examine(source: Any, target: Any, test: Any, anomaly: Anomaly, seed: int, reading: Facts) -> Facts:
-    table = read_table(source, target, **reading)
-    options = ReadOptions(**{name: value for name, value in reading.items() if name != "data_dir"})
+def _examine(
+    source: Any, table: Table, test: Any, anomaly: Anomaly, seed: int, options: ReadOptions
+) -> Facts:
     overlap = {} if test is None else _overlap(table, test, options)
     parent = make_parentset(table, anomaly=anomaly, seed=seed)
     measures = Benchmark(parent, np.arange(len(parent.y))).measures()
@@ -148,12 +150,9 @@ def _copies(X: Floats, y: Ints) -> Facts:
 def _leaking_columns(source: Any, table: Table, options: ReadOptions) -> list[str]:
     """Columns that alone give the target away, with those that the reader left out for fear of that."""
     columns = dict(zip(table.feature_names, table.X.T, strict=True))
-    suspected = any(note.startswith("Left out") and "--keep" in note for note in table.notes)
-    if suspected and not isinstance(source, Table):
+    if table.suspects and not isinstance(source, Table):
         frame = read_frame(source, options)
-        names = list(frame.columns)
-        settled = {*columns, table.target_name, *(find_column(name, names) for name in options.drop)}
-        for name in (name for name in names if name not in settled):
+        for name in table.suspects:
             values = numbers(frame[name], options)[table.source_rows]
             if np.ptp(values) > 0:  # neither constant nor incomplete
                 columns[name] = values

@@ -39,10 +39,13 @@ def _listed(value: Any) -> Any:
 def _named(key: str) -> BeforeValidator:
     """Accepts one thing, a list or a {name: thing} dict, where each thing may be a table of its options."""
 
+    def entry(thing: Any) -> Any:
+        return thing if isinstance(thing, dict | _Strict) else {key: thing}
+
     def entries(value: Any) -> list[Any]:
-        if isinstance(value, dict):
-            return [{key: thing, "name": name} for name, thing in value.items()]
-        return [thing if isinstance(thing, dict | _Strict) else {key: thing} for thing in _listed(value)]
+        if isinstance(value, dict) and key not in value:
+            return [entry(thing) | {"name": name} for name, thing in value.items()]
+        return [entry(thing) for thing in _listed(value)]
 
     return BeforeValidator(entries)
 
@@ -66,7 +69,10 @@ class Labelling(_Strict):
         """Users write `separator` and its kin beside the other options."""
         reading = {key: values[key] for key in vars(ReadOptions()) if key in values}
         others = {key: value for key, value in values.items() if key not in reading}
-        return others | {"read": ReadOptions(**reading)} if reading else values
+        try:
+            return others | {"read": vars(ReadOptions(**reading))} if reading else values
+        except TypeError:
+            raise ValueError(f"A value in {reading} has the wrong type. See `oddsmith run --help`.") from None
 
 
 class Source(Labelling):
@@ -103,6 +109,7 @@ class Config(Labelling):
 
     detectors: Annotated[list[DetectorChoice], _named("use")] = []
     baselines: bool = True
+    forget: Annotated[list[str], BeforeValidator(_listed)] = []
 
     jobs: int | None = Field(None, ge=1, le=1024)
     timeout: float = Field(600, ge=0, le=1e6)

@@ -11,6 +11,7 @@ from oddsmith.errors import InputError
 from oddsmith.numerics.seeds import digest
 from oddsmith.parentsets.table import Table
 from oddsmith.sampling.parentset import Parentset
+from oddsmith.sources.options import ReadOptions
 from oddsmith.sources.tables import read_table
 from oddsmith.study.config import PRESET_SOURCES, Config, Labelling, Source
 
@@ -25,10 +26,11 @@ class Input(NamedTuple):
     digest: str
 
 
-def wanted_sources(config: Config, remembered: dict[str, Any]) -> list[Source]:
-    """The sources named; with none, those of the study's last run, or else the preset's."""
+def wanted_sources(config: Config, remembered: dict[str, Any], growing: Stored) -> list[Source]:
+    """The sources named; with none, the last run's and the `growing` parentsets, or else the preset's."""
     if not config.sources and remembered.get("preset") == config.preset:
-        return [Source(**entry) for entry in remembered["sources"]]
+        others = [Source(path=None, name=name, as_is=row["as_is"]) for name, row in growing.items()]
+        return others + [Source(**entry) for entry in remembered["sources"]]
     sources = config.sources or [Source(path=name) for name in PRESET_SOURCES[config.preset]]
     if config.target is not None and all(source.in_catalogue for source in sources):
         raise InputError(
@@ -78,7 +80,7 @@ def describe(source: Source) -> str:
 def remember(source: Source) -> dict[str, Any]:
     """Enough to read a source again, should the run stop before its parentset is stored."""
     if not isinstance(source.path, str | os.PathLike):
-        return {"path": None, "name": source.name}
+        return {"path": None, "name": source.name, "as_is": source.as_is}
     path = source.path if source.in_catalogue else str(Path(source.path).resolve())
     target = source.target if isinstance(source.target, str | int) else None
     return (
@@ -122,6 +124,9 @@ def _with_shared_options(source: Source, config: Config) -> Source:
     if source.in_catalogue:
         shared -= {"target", "read"}
     update = {key: getattr(config, key) for key in shared - source.model_fields_set}
+    if "read" in shared:
+        own = {key: value for key, value in vars(source.read).items() if value != getattr(ReadOptions(), key)}
+        update["read"] = replace(config.read, **own)
     return source.model_copy(update=update)
 
 

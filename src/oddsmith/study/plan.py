@@ -7,7 +7,7 @@ import psutil
 from joblib import cpu_count
 
 from oddsmith.detectors.plugins import Entrant
-from oddsmith.errors import InputError
+from oddsmith.errors import InputError, suggest
 from oddsmith.execution.sandbox import Limits
 from oddsmith.numerics.seeds import derive_seed
 from oddsmith.sampling.specs import AsIsSpec, Spec, balanced
@@ -56,11 +56,23 @@ class Plan:
 
 def make_plan(said: Config, ledger: Ledger, scoring: bool) -> Plan:
     """Refuse what is wrong before anything is written, the quickest checks first."""
-    stored = ledger.config()
+    parentsets = ledger.parentsets()
+    # A run that was refused at its first source binds no later one.
+    stored = ledger.config() if parentsets or not said.sources else {}
     config = settle(said, stored)
     specs = config.specs()
     entrants = entrants_of(config, ledger.detectors())
-    if scoring and not entrants:
+    _check_forgotten(config.forget, entrants, list(ledger.detectors()))
+    if scoring and not (entrants or config.forget):
         raise InputError("With --no-baselines there is no detector to run. Add one with --detector.")
-    sources, new = read_sources(wanted_sources(config, stored), config, ledger.parentsets())
+    growing = parentsets if said.model_fields_set & {"replicates", "limit", "grid"} else {}
+    sources, new = read_sources(wanted_sources(config, stored, growing), config, parentsets)
     return Plan(config, sources, new, specs, entrants)
+
+
+def _check_forgotten(names: list[str], entrants: list[Entrant], stored: list[str]) -> None:
+    for name in names:
+        if name not in stored:
+            raise InputError(f"The study has no detector {name!r} to forget. {suggest(name, stored)}")
+        if any(entrant.name == name for entrant in entrants):
+            raise InputError(f"This run would add {name} again. Leave it out, or pass --no-baselines.")

@@ -1,13 +1,16 @@
 """How far a stage has come: a bar on a terminal or in a notebook, plain lines in a log."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
+SECONDS_TO_FIRST_LINE = 1
 SECONDS_BETWEEN_LINES = 15
 
 
@@ -47,7 +50,8 @@ class Display:
     ) -> Iterator[Callable[..., None]]:
         """Yields `advance(count, troubles=0, cost=count)`."""
         tally = Tally(total, total_cost or total, trouble)
-        live = (self._console.is_terminal or self._console.is_jupyter) and not self._console.quiet
+        can_redraw = find_spec("ipywidgets") if self._console.is_jupyter else self._console.is_terminal
+        live = can_redraw and not self._console.quiet
         bar = Progress(
             TextColumn(f"{name:<21}"), BarColumn(20), TextColumn("{task.description}"), console=self._console
         )
@@ -64,10 +68,16 @@ class Display:
                 self.say(f"{name}: {tally}")
                 last_line = time.monotonic()
 
-        if not live:
-            self.say(f"{name}: {tally}")
-        with bar if live else nullcontext():
-            yield advance
+        def announce() -> None:
+            if not live and tally.done < total:
+                self.say(f"{name}: {tally}")
+
+        (first_line := threading.Timer(SECONDS_TO_FIRST_LINE, announce)).start()
+        try:
+            with bar if live else nullcontext():
+                yield advance
+        finally:
+            first_line.cancel()
 
 
 def duration(seconds: float) -> str:

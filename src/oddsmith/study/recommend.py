@@ -1,7 +1,6 @@
 """From a labelled table to the detector that suits it, with an honest account of how well it will do."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,7 @@ from oddsmith.sampling.parentset import Parentset
 from oddsmith.sources.options import ReadOptions
 from oddsmith.sources.tables import read_table
 from oddsmith.stats.ranking import Truth, alert_threshold
-from oddsmith.store.model import FILE, Model
+from oddsmith.store.model import FILE, Model, is_model
 from oddsmith.study.advice.candidates import BASELINES, candidates, own_entrants
 from oddsmith.study.advice.judging import Judge
 from oddsmith.study.advice.race import Race, Runner
@@ -44,6 +43,7 @@ def recommend(
     detectors: Any = None,
     seed: int = 0,
     progress: bool = False,
+    data_dir: str | Path | None = None,
     **read_options: Any,
 ) -> Recommendation:
     """Pick a detector on some of a table's rows, and measure it on others.
@@ -57,7 +57,7 @@ def recommend(
     folder = None if out is None else _claim(Path(out).expanduser())
     own = own_entrants(detectors)
     field = candidates(own)
-    table = read_table(source, target, **read_options)
+    table = read_table(source, target, data_dir=data_dir, **read_options)
     labels, warnings = rare_labels(table, anomaly, seed)
     X, y, expected = as_matrix(table.X), labels.y, expected or float(labels.y.mean())
 
@@ -76,12 +76,13 @@ def recommend(
     references = baselines | {"supervised": supervised}
 
     weights = (np.array([1 - expected, expected]) / np.bincount(y[held_out]))[y[held_out]]
-    options = ReadOptions(**{key: value for key, value in read_options.items() if key != "data_dir"})
+    options = ReadOptions(**read_options)
     model = Model(
         name=pick.name,
         members=pick.members,
         threshold=alert_threshold(pick.scores, weights, budget),
         features=table.feature_names,
+        units=dict(table.units),
         fill=np.median(X, axis=0) if options.impute else None,
         missing=tuple(options.missing),
         normal=X[split.fit],
@@ -115,7 +116,8 @@ def recommend(
 
 def _claim(folder: Path) -> Path:
     """Refuse now, rather than after the work, a place where the model would replace something else."""
-    if folder.is_file() or ((folder / "report.html").exists() and not (folder / FILE).exists()):
+    taken = (folder / FILE).exists() or (folder / "report.html").exists()
+    if folder.is_file() or (taken and not is_model(folder / FILE)):
         raise InputError(f"{folder} holds something other than a model. Choose another --out.")
     return folder
 
@@ -127,7 +129,9 @@ def _report_pool(table: Table, y: Ints, split: Split, seed: int) -> Parentset:
         Table(table.name, table.X[rows], table.feature_names, y[rows]), anomaly=1, seed=seed
     )
     first = slice(len(split.report))
-    return replace(parent, X=parent.X[first], y=parent.y[first], difficulty=parent.difficulty[first])
+    return Parentset(
+        parent.name, parent.X[first], parent.y[first], parent.difficulty[first], parent.feature_names
+    )
 
 
 def _standings(race: Race, finalists: list[Runner], measured: pd.DataFrame) -> pd.DataFrame:

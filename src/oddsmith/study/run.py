@@ -69,6 +69,7 @@ def _advance(options: dict[str, Any], file: str | Path | None, display: Display,
         if ledger.config() != before:
             raise InputError(f"Another oddsmith has just written to {said.out}. Run the command again.")
         ledger.add_run(plan.record(), _provenance(), _detector_rows(plan) if scoring else [])
+        ledger.forget(plan.config.forget)
         _prepare(plan, ledger, local, display, compiling=scoring and pool is local)
         _build(plan, ledger, pool, display)
         if scoring:
@@ -150,6 +151,7 @@ def _score(plan: Plan, ledger: Ledger, pool: Pool, display: Display) -> None:
     if not total:
         return
     costs: dict[int, int] = {}  # of the benchmarks under way
+    unfailed = {entrant.fingerprint: entrant.name for entrant in plan.entrants}
 
     def jobs() -> Iterator[Job[list[Result]]]:
         entrants, limits = pool.share("", lambda: by_fingerprint), plan.limits
@@ -165,6 +167,9 @@ def _score(plan: Plan, ledger: Ledger, pool: Pool, display: Display) -> None:
         for batch in pool.run(jobs()):
             results = [result for several in batch for result in several]
             ledger.add_results(results)
+            for result in results:  # at once, so that nobody waits hours to learn of a typo
+                if result.status != "ok" and (name := unfailed.pop(result.fingerprint, "")):
+                    display.say(f"First failure of {name} ({result.status}): {result.message}")
             cost = sum(costs.pop(several[0].id) for several in batch)
             advance(len(results), sum(result.status != "ok" for result in results), cost)
 

@@ -9,23 +9,24 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from oddsmith.detectors.ensemble import Member, mean_rank, reasons
+from oddsmith.detectors.ensemble import Member, blaming, mean_rank, reasons
 from oddsmith.detectors.plugins import Entrant
 from oddsmith.detectors.scaling import Scaling
 from oddsmith.errors import InputError
 from oddsmith.numerics.archive import replacing
 from oddsmith.numerics.arrays import Floats
 from oddsmith.sources.catalogue import CATALOGUE
+from oddsmith.sources.matching import Columns
 from oddsmith.sources.options import ReadOptions
-from oddsmith.sources.tables import read_frame, read_table, stream_frames
+from oddsmith.sources.tables import naming, read_frame, read_table, stream_frames
 from oddsmith.stats.ranking import alert_threshold
 from oddsmith.store.model import Model
 from oddsmith.store.spreadsheet import as_text
 from oddsmith.study.advice.candidates import own_entrants
-from oddsmith.study.advice.columns import Columns
 from oddsmith.study.advice.shares import ALERTS, share
 from oddsmith.study.progress import Display
 
+ADDED = ("score", "alert", "reasons", "problem")
 CELLS_AT_ONCE = 500_000
 NEIGHBOURS = 6_000  # normal rows that an alert is compared with
 
@@ -51,10 +52,11 @@ def score(
 
     `model` is a folder, or what `recommend` returned; if it uses a detector of your own, pass that as
     `detector`. Without a model, `detector` is fitted on the source itself, and the top `alerts` (default 1%)
-    are alerts. With `out`, the rows stream to that CSV file and only their counts are returned.
+    are alerts. With `out`, the rows stream to that CSV file and only their counts are returned;
+    it may replace earlier scores, but no other file.
     """
     path = None if out is None else _destination(Path(out).expanduser(), source)
-    options, entrants = ReadOptions(**read_options), own_entrants(detector)
+    options, entrants = ReadOptions.of(**read_options), own_entrants(detector)
     if model is None:
         if len(entrants) != 1:
             raise InputError("Give --model, a folder from `oddsmith recommend`, or exactly one --detector.")
@@ -63,28 +65,33 @@ def score(
     elif alerts is not None:
         raise InputError("A model has its own threshold. To change it, run recommend with that --alerts.")
     else:
-        loaded = (
-            Model.load(Path(model), entrants)
-            if isinstance(model, str | PathLike)
-            else getattr(model, "model", model)
-        )
-        parts = _apply(source, loaded, options)
+        parts = _apply(source, _loaded(model, entrants), options)
     if path:
         return _write(parts, path)
     scored = pd.concat(parts)
     return scored.set_axis(source.index) if isinstance(source, pd.DataFrame) else scored
 
 
+def _loaded(model: Any, entrants: Sequence[Entrant]) -> Model:
+    if isinstance(model, str | PathLike):
+        return Model.load(Path(model), entrants)
+    if not isinstance(found := getattr(model, "model", model), Model):
+        raise InputError(f"The model is a folder or what `recommend` returned, not a {type(model).__name__}.")
+    return found
+
+
 def _apply(source: Any, model: Model, options: ReadOptions) -> Iterator[pd.DataFrame]:
     options = replace(options, missing=(*options.missing, *model.missing))
     streams = isinstance(source, str | PathLike) and source not in CATALOGUE
     rows = max(CELLS_AT_ONCE // len(model.features), 1000)
+    fill = np.median(model.normal, axis=0) if model.fill is None and options.impute else model.fill
     columns = None
     for frame in (
         stream_frames(source, options, min(rows, 100_000)) if streams else [read_frame(source, options)]
     ):
-        columns = columns or Columns(model.features, list(frame.columns))
-        X, problems = columns.read(frame, options, model.fill)
+        with naming(source):
+            columns = columns or Columns(model.features, list(frame.columns), model.units)
+            X, problems = columns.read(frame, options, fill)
         scores, usable = np.full(len(X), np.nan), problems == ""
         if usable.any():
             scores[usable] = mean_rank(model.members, X[usable])
@@ -101,11 +108,9 @@ def _rank(
     for note in table.notes:
         display.say(note)
     scaling = Scaling.fit("z-scored", table.X)
-    try:
+    with blaming(entrant):
         fitted = entrant.fit(scaling.apply(table.X), seed)
         member = Member(entrant, scaling, fitted, fitted.decision_scores_)
-    except Exception as error:  # anyone's detector may fail in any way
-        raise InputError(f"{entrant.name} failed on {table.name}. {type(error).__name__}: {error}") from error
     ranks = member.rank(member.reference)
     threshold = alert_threshold(ranks, np.ones(len(ranks)), budget)
     normal = table.X[np.random.default_rng(seed).permutation(np.flatnonzero(ranks <= threshold))[:NEIGHBOURS]]
@@ -131,12 +136,8 @@ def _scored(
 ) -> pd.DataFrame:
     alert, explained = scores > threshold, np.full(len(scores), "", object)
     explained[alert] = why
-    added: dict[str, Any] = {
-        "score": scores,
-        "alert": pd.arrays.IntegerArray(alert.astype(np.int64), np.isnan(scores)),
-        "reasons": explained,
-        "problem": problems,
-    }
+    alerts = pd.arrays.IntegerArray(alert.astype(np.int64), np.isnan(scores))
+    added: dict[str, Any] = dict(zip(ADDED, (scores, alerts, explained, problems), strict=True))
     names = list(others.columns)
     for place, name in enumerate(names):
         while name in added and (names[place] in added or names.count(names[place]) > 1):
@@ -151,6 +152,10 @@ def _destination(path: Path, source: Any) -> Path:
         )
     if isinstance(source, str | PathLike) and path.resolve() == Path(source).expanduser().resolve():
         raise InputError(f"--out {path} would replace the rows that are being scored. Choose another name.")
+    if path.exists() and path.stat().st_size:
+        with path.open("rb") as file:
+            if not file.readline().rstrip().endswith(",".join(ADDED).encode()):
+                raise InputError(f"--out {path} holds something other than scores. Choose another name.")
     return path
 
 

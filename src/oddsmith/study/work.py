@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from oddsmith.detectors.plugins import Entrant
+from oddsmith.errors import InputError, OddsmithError
 from oddsmith.execution.sandbox import Failure, Kept, Limits, Sandbox
 from oddsmith.numerics.arrays import Floats, Ints
 from oddsmith.numerics.seeds import derive_seed, digest
@@ -46,7 +47,12 @@ class Trial(NamedTuple):
 def prepare(
     data: Table | Parentset, labelling: dict[str, Any], as_is: bool, rules: Rules, sandbox: Sandbox
 ) -> Parentset:
-    return data if isinstance(data, Parentset) else sandbox.call(_prepare, data, labelling, as_is, rules)
+    try:
+        return data if isinstance(data, Parentset) else sandbox.call(_prepare, data, labelling, as_is, rules)
+    except Failure as failure:
+        if failure.status == "error":
+            raise InputError(failure.message) from None
+        raise OddsmithError(f"Cannot prepare {data.name}: {failure}. Try fewer --jobs.") from None
 
 
 def compile_ahead(entrant: Entrant, sandbox: Sandbox) -> None:
