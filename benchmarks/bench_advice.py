@@ -1,19 +1,14 @@
 """`recommend` on 20,000 rows beside the quick study, and `score` on a million, through the command."""
 
 import os
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import psutil
 
-from benchmarks.harness import Line
+from benchmarks.harness import Line, command
 from oddsmith import prepare, read_table
 
 SOURCE, MILLION = "magic.gamma", 1_000_000
@@ -52,17 +47,3 @@ def rows(count: int, seed: int) -> pd.DataFrame:
     drawn = rng.choice(len(y), count, p=np.where(y, 0.05 / y.sum(), 0.95 / (1 - y).sum()))
     X = table.X[drawn] + rng.normal(0, 0.1 * table.X.std(axis=0), (count, table.X.shape[1]))
     return pd.DataFrame(X.round(4), columns=table.feature_names).assign(id=np.arange(count), kind=y[drawn])
-
-
-def command(folder: Path, words: str) -> tuple[float, int]:
-    """The wall seconds of one command, and the most memory that it was seen to hold."""
-    start, peak = time.perf_counter(), 0
-    call = [sys.executable, "-c", "from oddsmith.cli import main; main()", *words.split()]
-    process = psutil.Popen(call, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            peak = max(peak, process.memory_info().rss)
-        time.sleep(0.02)
-    if process.returncode:
-        raise RuntimeError(f"oddsmith {words} failed.")
-    return time.perf_counter() - start, peak

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 import oddsmith
 from benchmarks import peers_distances, peers_ensembles
-from benchmarks.harness import Line, timed, uci_folder
+from benchmarks.harness import Line, bench_seed, timed, uci_folder
 from oddsmith.detectors.registry import BUILT_IN
 from oddsmith.numerics.arrays import Floats
 
@@ -38,13 +38,13 @@ NUMPY_ABOD = ("abod", "NumPy")  # listed, but no package
 
 
 def run() -> Iterator[Line]:
-    seed = int(os.environ.get("BENCH_SEED", "0"))
+    seed = bench_seed()
     names = os.environ.get("BENCH_DETECTORS", ",".join(BUILT_IN)).split(",")
     times = defaultdict(list)  # the title of a summary -> (ours, theirs) for each shape
     over_limit = defaultdict(list)
     with threadpool_limits(1):
         rate = _product_rate()
-        yield Line("float32 matrix product", "2000 x 2000", rate / 1e9, unit="GFLOP/s")
+        yield Line("float32 matrix product", f"2000 x 2000; the seed is {seed}", rate / 1e9, unit="GFLOP/s")
         small = table("wine:300x44", seed)
         for name in names:
             _races(name, "", small, seed, 0, _fit(name, small, seed))
@@ -112,6 +112,8 @@ def _agrees(name: str, peer: str, X: Floats, fitted: Any, theirs: Floats) -> boo
     ours = fitted.decision_scores_
     if peer == "PyOD" and name == "abod":
         return None  # another formula; the NumPy line checks ours
+    if name == "egmm":  # the peer starts from the same draws
+        return spearmanr(ours, theirs).statistic > 0.98
     if name in peers_ensembles.PEERS:  # as close to ours as ours is under another seed
         other = _fit(name, X, fitted.random_state + 1).decision_scores_
         return spearmanr(ours, theirs).statistic > spearmanr(ours, other).statistic - 0.15

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 import oddsmith
 from benchmarks.bench_detectors import table
-from benchmarks.harness import Line, timed
+from benchmarks.harness import Line, bench_seed, timed
 from oddsmith.detectors.registry import BUILT_IN
 from oddsmith.detectors.subsampling import SubsampleWarning
 from oddsmith.numerics.arrays import Floats
@@ -25,7 +25,7 @@ wall = partial(timed, clock=time.perf_counter)
 
 
 def run() -> Iterator[Line]:
-    rows, seed = int(os.environ.get("BENCH_ROWS", "1000000")), int(os.environ.get("BENCH_SEED", "0"))
+    rows, seed = int(os.environ.get("BENCH_ROWS", "1000000")), bench_seed()
     names = os.environ.get("BENCH_DETECTORS", ",".join(BUILT_IN)).split(",")
     X = _grown(table("magic.gamma:19000x10", seed), rows, seed)
     tenth, cores = X[: rows // 10], os.cpu_count()

@@ -1,6 +1,5 @@
 """The runner: scaling over jobs, its overhead, resuming, and the driver's memory."""
 
-import subprocess
 import sys
 import tempfile
 import time
@@ -10,24 +9,9 @@ from pathlib import Path
 import psutil
 
 import oddsmith
-from benchmarks.harness import Line, timed
+from benchmarks.harness import Line, command, timed
 
 THESIS_SIZED = {"sources": ["magic.gamma", "landsat", "wine"], "max_size": 6000, "limit": 36}
-
-
-def command(*words: object) -> tuple[float, float]:
-    """A command's wall seconds, and the peak megabytes of its own process."""
-    start, peak = time.perf_counter(), 0
-    driver = psutil.Popen(
-        [sys.executable, "-m", "oddsmith", *map(str, words)],
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-    )
-    while driver.poll() is None:
-        peak = max(peak, driver.memory_info().rss)
-        time.sleep(0.02)
-    assert driver.returncode == 0
-    return time.perf_counter() - start, peak / 2**20
 
 
 def scaling(folder: Path) -> Iterator[Line]:
@@ -59,7 +43,7 @@ def many_results(folder: Path) -> Iterator[Line]:
     )
     seconds, _ = timed(lambda: oddsmith.run(**options, replicates=70), clock=time.perf_counter)
     yield Line("resuming a finished study", case, seconds, target="seconds")
-    yield Line("`oddsmith status`", case, command("status", folder / "many")[0])
+    yield Line("`oddsmith status`", case, command(folder, "status many")[0])
 
 
 def driver_memory(folder: Path) -> Iterator[Line]:
@@ -79,7 +63,6 @@ def driver_memory(folder: Path) -> Iterator[Line]:
 
 
 def run() -> Iterator[Line]:
-    yield Line("`oddsmith --help`", "", min(command("--help")[0] for _ in range(3)))
     with tempfile.TemporaryDirectory() as folder:
         for part in (scaling, many_results, driver_memory):
             yield from part(Path(folder))

@@ -268,3 +268,10 @@ def test_a_dry_run_counts_what_is_left_and_writes_nothing(tmp_path):
     assert not (tmp_path / "study").exists()
     run(tmp_path / "study")
     assert estimate({"claims": claims()}, out=tmp_path / "study", replicates=2, **options).results == 4
+
+
+def test_a_built_in_may_need_more_rows_than_its_warm_up_has(tmp_path):
+    study = run(
+        tmp_path, claims(rows=900), detectors="knn(k=350)", max_size=500, grid={"pd": 0, "nc": 0, "rf": 5}
+    )
+    assert set(study.results["status"]) == {"ok"}

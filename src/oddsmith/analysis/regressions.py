@@ -7,9 +7,10 @@ import pandas as pd
 from scipy.special import expit
 
 from oddsmith.analysis.exhibit import Noted, Unsupported
-from oddsmith.analysis.model import Formula, Metric, Model, listed
+from oddsmith.analysis.model import Formula, Metric, Model
 from oddsmith.analysis.model_data import Cases
 from oddsmith.stats.design import Column
+from oddsmith.wording import listed
 
 
 class Regressions:

@@ -1,6 +1,7 @@
 """The `oddsmith` command: arguments, progress and messages, with no logic of its own."""
 
 import sys
+import warnings
 
 from cyclopts import App
 from rich.text import Text
@@ -19,6 +20,7 @@ for order, name in enumerate(COMMANDS.split()):
 
 
 def main() -> None:
+    warnings.formatwarning = lambda message, *_, **__: f"Note: {message}\n"  # without our file and line
     try:
         app()
     except (OddsmithError, OSError) as error:

@@ -26,7 +26,7 @@ def status(folder: Path, /) -> None:
     if len(study.detectors):
         counts = study.progress()
         show_table(
-            counts.columns.tolist(),
+            list(counts.columns),
             ([name, *(f"{n:,}" for n in numbers)] for name, *numbers in counts.to_numpy()),
         )
     show_failures(study)

@@ -159,12 +159,8 @@ def _grow(
                 rows[i], rows[middle] = rows[middle], rows[i]
                 middle += np.uint64(x[i] <= theta)
             feature[t, node], threshold[t, node], child[t, node] = j, theta, nodes
-            span[nodes, 0], span[nodes, 1], span[nodes + 1, 0], span[nodes + 1, 1] = (
-                start,
-                middle,
-                middle,
-                stop,
-            )
+            span[nodes, 0], span[nodes, 1] = start, middle
+            span[nodes + 1, 0], span[nodes + 1, 1] = middle, stop
             path[t, nodes] = path[t, nodes + 1] = path[t, node] + 1
             nodes += 2
     return total

@@ -11,7 +11,7 @@ from oddsmith.numerics.threads import blocks, in_threads
 
 STORED_POINTS = 8192  # 268 MB
 STORED_WIDTH = 64  # with fewer columns, a distance is computed again sooner than it is read from memory
-STRIP = 256
+STRIP = 128
 
 
 class Cloud:
@@ -26,14 +26,23 @@ class Cloud:
         self.points = points
         few = np.sort(points[:: n // 32 + 1], axis=0)
         self.centre = few[len(few) // 2]  # a median, which an outlier cannot drag away from the rest
-        centred = points - self.centre
-        self.norms = squared_norms(centred)
-        self.scale = 2.0 ** (20 - max(int(np.frexp(self.norms.max())[1]) // 2, -400))
         self.error = (3 * d + 8) * 2.0**-24
-        self.right = as_right(np.multiply(centred, self.scale, out=np.empty((n, d), np.float32)))
 
     def __len__(self) -> int:
         return len(self.points)
+
+    @cached_property
+    def norms(self) -> Floats:
+        return squared_norms(self.points - self.centre)
+
+    @cached_property
+    def scale(self) -> float:
+        return float(2.0 ** (20 - max(int(np.frexp(self.norms.max())[1]) // 2, -400)))
+
+    @cached_property
+    def right(self) -> Floats:
+        framed = np.empty(self.points.shape, np.float32)
+        return as_right(np.multiply(self.points - self.centre, self.scale, out=framed))
 
     def framed(self, rows: Floats) -> Floats:
         # Past the clip, the error allowed for exceeds the whole cloud's width, and nothing overflows.
@@ -61,7 +70,7 @@ class Pairs:
         n, d = cloud.points.shape
         self.cloud = cloud
         self._left = as_left(cloud.right[:, :d])
-        pays = n <= 4 * STRIP or (n <= STORED_POINTS and d >= STORED_WIDTH)
+        pays = n <= 1024 or (n <= STORED_POINTS and d >= STORED_WIDTH)
         self._D = self._all() if pays else None
 
     def rough(self, rows: slice | Ints, columns: slice = slice(None)) -> Floats:

@@ -60,7 +60,7 @@ class Search:
         else:
             in_threads(
                 lambda rows: self._by_products(queries, rows, found.part(rows), pairs),
-                blocks(len(queries), STRIP),
+                blocks(len(queries), max(STRIP, 2**18 // len(self.cloud))),
             )
         return found
 

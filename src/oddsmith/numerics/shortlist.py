@@ -97,12 +97,8 @@ def settle(ends: Ints, picks: Ints, first: int, Q: Floats, P: Floats, point: Int
             p2, p3 = first + picks[min(begin + c + 2, last)], first + picks[min(begin + c + 3, last)]
             s0 = s1 = s2 = s3 = 0.0
             for f in range(Q.shape[1]):
-                d0, d1, d2, d3 = (
-                    Q[i, f] - P[p0, f],
-                    Q[i, f] - P[p1, f],
-                    Q[i, f] - P[p2, f],
-                    Q[i, f] - P[p3, f],
-                )
+                q = Q[i, f]
+                d0, d1, d2, d3 = q - P[p0, f], q - P[p1, f], q - P[p2, f], q - P[p3, f]
                 s0, s1, s2, s3 = s0 + d0 * d0, s1 + d1 * d1, s2 + d2 * d2, s3 + d3 * d3
             exact[c], exact[c + 1], exact[c + 2], exact[c + 3] = s0, s1, s2, s3
 

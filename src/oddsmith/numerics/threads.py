@@ -24,8 +24,9 @@ def _blas() -> ThreadpoolController:
 
 
 def thread_count() -> int:
-    unseen = int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1)  # Apple's BLAS has no controller
-    return min((library.num_threads for library in _blas().lib_controllers), default=unseen)
+    if libraries := _blas().lib_controllers:
+        return int(min(library.num_threads for library in libraries))
+    return int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1)  # Apple's BLAS has no controller
 
 
 def one_thread() -> AbstractContextManager[object]:

@@ -6,13 +6,13 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 from scipy.special import entr, expit
-from threadpoolctl import threadpool_limits
 
 from oddsmith.cache import cache_folder
 from oddsmith.errors import InputError, suggest
 from oddsmith.numerics.archive import read_archive, write_archive
 from oddsmith.numerics.arrays import Floats, Ints
 from oddsmith.numerics.seeds import derive_seed, digest
+from oddsmith.numerics.threads import one_thread
 from oddsmith.parentsets.features import standardise
 from oddsmith.parentsets.held_out import held_out_oracle
 from oddsmith.parentsets.in_sample import in_sample_oracle
@@ -76,8 +76,7 @@ def _judge(
     if oracle == "given":
         difficulty, sigma, C = _given_difficulty(table), None, None
     else:
-        # BLAS rounds differently on more threads, and a study must not depend on its number of jobs.
-        with threadpool_limits(1):
+        with one_thread():  # a study must not depend on its number of jobs
             log_odds, sigma, C = ORACLES[oracle](X, labels.y, derive_seed(seed, "oracle"))
         difficulty = expit(np.where(labels.y == 1, -log_odds, log_odds))
     about = {

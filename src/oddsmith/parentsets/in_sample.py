@@ -85,10 +85,9 @@ def choose_penalty(sample: Sample, rng: np.random.Generator) -> float:
         for fold, (training, testing) in enumerate(splits):
             fits[fold] = fit_exact(sample.K, training.times(C), fits.get(fold), SEARCH_TOLERANCE)
             loss += float(testing.loss(fits[fold].f)) / len(y)
+            # The other folds, the dearest fits of all, could only add to a loss that has already risen.
             if len(losses) > 1 and losses[-2] < losses[-1] < round(loss, 6):
-                return PENALTIES[
-                    np.argmin(losses)
-                ]  # the other folds, the dearest fits of all, could only add
+                return PENALTIES[np.argmin(losses)]
         losses.append(round(loss, 6))
     return PENALTIES[np.argmin(losses)]
 

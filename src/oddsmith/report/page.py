@@ -6,9 +6,9 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from oddsmith import __version__
-from oddsmith.analysis.sentences import counted
 from oddsmith.report.cells import cells, duration, number
 from oddsmith.report.style import svg
+from oddsmith.wording import counted
 
 
 def render(template: str, **values: Any) -> str:

@@ -23,7 +23,7 @@ from oddsmith.numerics.archive import DAMAGE, read_archive, write_archive
 from oddsmith.numerics.arrays import Floats
 
 FILE = "model.npz"
-FORMAT = "model 2"
+FORMAT = "model 1"
 DRIFT = 0.05  # the mean change in rank that a refit may show; other hardware rounds differently
 
 

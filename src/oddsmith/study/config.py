@@ -17,7 +17,7 @@ from oddsmith.sources.catalogue import BUNDLED, CATALOGUE
 from oddsmith.sources.options import ReadOptions
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "quick": {"max_size": 1000, "limit": 60},
+    "quick": {"max_size": 1500, "limit": 120},
     "thesis": {"oracle": "in-sample", "design": "thesis", "max_size": 6000, "replicates": 5},
     "workshop": {"oracle": "in-sample", "design": "workshop", "max_size": 6000, "replicates": 5},
 }

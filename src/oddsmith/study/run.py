@@ -96,7 +96,7 @@ def _prepare(plan: Plan, ledger: Ledger, pool: Pool, display: Display, compiling
                 work.prepare, data, source.model_dump(include={"task", "anomaly"}), source.as_is, plan.rules
             )
         if compiling:
-            yield from (partial(work.compile_ahead, entrant) for entrant in plan.entrants if entrant.built_in)
+            yield from work.compile_ahead(plan.entrants, plan.specs[-1])
 
     with display.stage("Preparing parentsets", len(inputs)) as advance:
         for batch in pool.run(jobs()):

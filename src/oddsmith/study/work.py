@@ -1,7 +1,9 @@
 """The jobs of a study. Each runs beside a sandbox and hands it the part that computes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -21,6 +23,8 @@ from oddsmith.store.schema import pack_rows, unpack_rows
 
 if TYPE_CHECKING:
     from oddsmith.numerics.geometry import Geometry
+
+ENSEMBLES = ("egmm", "iforest", "loda")  # the built-ins that share no kernel with another
 
 Built = tuple[dict[str, Any], Recipe | None]
 
@@ -55,9 +59,17 @@ def prepare(
         raise OddsmithError(f"Cannot prepare {data.name}: {failure}. Try fewer --jobs.") from None
 
 
-def compile_ahead(entrant: Entrant, sandbox: Sandbox) -> None:
-    """Fill the cache of kernels, one detector a job, so that no two workers compile the same."""
-    sandbox.call(bool, _ready(entrant))
+def compile_ahead(entrants: Sequence[Entrant], spec: Spec) -> Iterator[Callable[[Sandbox], None]]:
+    """Jobs that fill the cache of kernels, split so that no two workers compile the same."""
+
+    def warm_up(group: list[Entrant], sandbox: Sandbox) -> None:
+        for entrant in group:
+            sandbox.call(bool, _ready(entrant))
+
+    built_in = [entrant for entrant in entrants if entrant.built_in]
+    yield partial(warm_up, [entrant for entrant in built_in if entrant.name not in ENSEMBLES])
+    yield lambda sandbox: sandbox.call(_warm_up_sampler, spec)
+    yield from (partial(warm_up, [entrant]) for entrant in built_in if entrant.name in ENSEMBLES)
 
 
 def build(
@@ -176,8 +188,17 @@ def _warm_up(entrant: Entrant) -> Entrant:
     entrant.snapshot.install()
     model, _ = entrant.thaw()
     if entrant.built_in:
-        model.fit(np.random.default_rng(0).normal(size=(300, 5)))
+        with suppress(InputError):  # a large k needs more rows than these
+            model.fit(np.random.default_rng(0).normal(size=(300, 5)))
     return entrant
+
+
+def _warm_up_sampler(spec: Spec) -> None:
+    from oddsmith.sampling.sample import sample
+
+    rng = np.random.default_rng(0)
+    with suppress(Infeasible):
+        sample(Parentset("", rng.normal(size=(400, 2)), np.arange(400) % 2, rng.random(400)), spec).measures()
 
 
 def _evaluate(entrant: Entrant, trial: Trial) -> tuple[float, float, float]:
