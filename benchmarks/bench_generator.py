@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import Line, timed
 from oddsmith import Parentset, TargetedSpec, ThesisSpec, WorkshopSpec, prepare, sample
@@ -17,6 +18,11 @@ TIMED_STEPS = 100  # of the literal algorithm on the large parentset, where all 
 
 
 def run() -> Iterator[Line]:
+    with threadpool_limits(1):  # idle BLAS threads spin, which a CPU clock would count
+        yield from lines()
+
+
+def lines() -> Iterator[Line]:
     magic = prepare("magic.gamma")
     for spec in SPECS:
         seconds, ours = timed(partial(sample, magic, spec), repeats=5)

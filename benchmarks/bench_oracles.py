@@ -14,6 +14,7 @@ from scipy.special import expit
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
+from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import Line, timed
 from oddsmith.numerics.copies import copy_groups
@@ -36,6 +37,11 @@ print(time.process_time() - start, 1024 * int(open("/proc/self/status").read().s
 
 
 def run() -> Iterator[Line]:
+    with threadpool_limits(1):  # idle BLAS threads spin, which a CPU clock would count
+        yield from lines()
+
+
+def lines() -> Iterator[Line]:
     for name in ("concrete", "abalone", "landsat"):
         yield from held_out_lines(name, *labelled(name))
     for name, rows in (("concrete", 1030), ("yeast", 1484), ("magic.gamma", 2000)):
