@@ -32,6 +32,7 @@ for words in (["--help"], ["run", "--help"], ["recommend", "--help"], ["audit", 
 print("loaded:", [name for name in ("numba", "sklearn", "pandas", "matplotlib") if name in sys.modules])"""
     output = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert "--detector" in output
+    assert "Show what a study has built" in output  # the list of commands says what each does
     assert "loaded: []" in output
 
 

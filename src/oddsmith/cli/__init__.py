@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from importlib import import_module
 
 from cyclopts import App
 from rich.text import Text
@@ -16,7 +17,8 @@ app = App(
 
 COMMANDS = "run generate status report export inspect datasets detectors audit recommend score"
 for order, name in enumerate(COMMANDS.split()):
-    app.command(f"oddsmith.cli.{name}:{name}", name=name, sort_key=order)
+    app.command(getattr(import_module(f"oddsmith.cli.{name}"), name), name=name)
+    app[name].sort_key = order
 
 
 def main() -> None:
