@@ -6,6 +6,8 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 demo: .venv/installed
 	$(BIN)/oddsmith run --out demo
 
+# The tests already fill the cores. Those about threads ask for their own.
+test: export OMP_NUM_THREADS = 1
 test: .venv/installed-dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
