@@ -29,7 +29,7 @@ docs: .venv/installed-dev
 
 # Checked first, since a .venv made by an old Python would block the retry with a newer one.
 .venv/pyvenv.cfg:
-	@$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit('oddsmith needs Python 3.11 or later. Name one, as in: make $(MAKECMDGOALS) PYTHON=python3.13')"
+	@$(PYTHON) -c "import sys; sys.version_info >= (3, 15) or sys.exit('oddsmith needs Python 3.15 or later. Name one, as in: make $(MAKECMDGOALS) PYTHON=python3.15')"
 	$(PYTHON) -m venv .venv || (rm -rf .venv; false)
 
 .venv/installed: pyproject.toml | .venv/pyvenv.cfg

@@ -132,7 +132,7 @@ def egmm(X: Floats, ours: Any) -> Floats:
         bags = [each.integers(n, size=n) for each in rng.spawn(ours.replicates)]
         densities = [_log_density(Z, bag, k) for bag in bags]
         surprise.append(-np.mean(densities, axis=0, dtype=float))
-        out_of_bag.append(np.concatenate(list(map(np.delete, densities, bags))).mean())
+        out_of_bag.append(np.concatenate(list(map(np.delete, densities, bags, strict=True))).mean())
     best = max(out_of_bag)
     return np.array(surprise)[np.array(out_of_bag) >= best - 0.15 * abs(best)].mean(axis=0)
 

@@ -112,7 +112,7 @@ def bring_up_to_date(algorithm: Algorithm, preset: str, tasks: list[Task], most_
         for task, benchmark in zip(group, group[0].study.load(task.benchmark for task in group), strict=True):
             try:
                 shipment.numbers[task.content] = evaluate(algorithm, benchmark, task.seed)
-            except (MemoryError, OSError, ImportError):
+            except MemoryError, OSError, ImportError:
                 raise  # the machine's faults are never results
             except Exception as error:
                 shipment.errors[task.content] = without_folders(f"{type(error).__name__}: {error}")

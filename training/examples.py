@@ -99,4 +99,4 @@ def _load(path: Path) -> list[Example]:
     with np.load(path) as arrays:
         ends, table, kind, clean, *by_row = arrays.values()
     by_task = [np.split(values, ends[:-1]) for values in by_row]
-    return list(map(Example, table.tolist(), kind.tolist(), clean.tolist(), *by_task))
+    return list(map(Example, table.tolist(), kind.tolist(), clean.tolist(), *by_task, strict=True))

@@ -6,16 +6,12 @@ from collections.abc import Callable
 from functools import cache, wraps
 from itertools import pairwise
 from textwrap import indent
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from oddsmith.errors import InputError, suggest
 
-Keywords = ParamSpec("Keywords")
-Options = TypeVar("Options")
-Value = TypeVar("Value")
 
-
-def keywords_of(
+def keywords_of[**Keywords, Options, Value](
     options: Callable[Keywords, Options],
 ) -> Callable[[Callable[[Options], Value]], Callable[Keywords, Value]]:
     """Turn `function(options)` into a function of the options' fields.

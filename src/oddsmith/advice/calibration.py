@@ -27,11 +27,11 @@ class Encoded(NamedTuple):
     novelty: Floats  # the share of normal rows that show something as new; 1 where nothing is new
 
     @classmethod
-    def of(cls, table: Table, encoder: Encoder, fitted: bool = False) -> "Encoded":
+    def of(cls, table: Table, encoder: Encoder, fitted: bool = False) -> Encoded:
         """`fitted` says that the encoder was fitted on these rows."""
         return cls(encoder.transform(table, fitted=fitted), encoder.novelty(table, fitted=fitted))
 
-    def take(self, rows: Ints) -> "Encoded":
+    def take(self, rows: Ints) -> Encoded:
         return Encoded(self.X[rows], self.novelty[rows])
 
 

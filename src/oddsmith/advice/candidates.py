@@ -37,7 +37,7 @@ class Candidate(NamedTuple):
         """The detector, without its parameters."""
         return _family(self.algorithm)
 
-    def suited_to(self, table: Table) -> "Candidate":
+    def suited_to(self, table: Table) -> Candidate:
         """The default detector is told which of the table's features are categories."""
         if not (self.algorithm.built_in and self.family == DEFAULT and table.categories):
             return self
@@ -92,7 +92,7 @@ class BatchDependenceError(InputError):
     """A detector that can never be a model, as opposed to one that failed on some rows."""
 
     @classmethod
-    def of(cls, algorithm: Algorithm) -> "BatchDependenceError":
+    def of(cls, algorithm: Algorithm) -> BatchDependenceError:
         return cls(
             f"{algorithm.name} gives a row a score that depends on the other rows in its batch, so no "
             "threshold would hold for it and it cannot be a model. Choose another detector, or rank one "

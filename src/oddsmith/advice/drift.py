@@ -25,7 +25,7 @@ class Baseline(NamedTuple):
     rows: int
 
     @classmethod
-    def of(cls, table: Table) -> "Baseline":
+    def of(cls, table: Table) -> Baseline:
         ranges, labels = {}, {}
         for name, values in zip(table.columns, table.values.T, strict=True):
             known = values[~np.isnan(values)]

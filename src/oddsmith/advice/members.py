@@ -41,7 +41,7 @@ class Member:
     reference: Floats  # its scores for normal rows that it was not fitted on
 
     @classmethod
-    def of(cls, algorithm: Algorithm, scaling: str, training: Floats, seed: int) -> "Member":
+    def of(cls, algorithm: Algorithm, scaling: str, training: Floats, seed: int) -> Member:
         """A member whose `reference` is still to be measured."""
         return cls(algorithm, Scaling.fit(scaling, training), training, seed, np.empty(0))
 

@@ -54,7 +54,7 @@ def score_own_rows(
     threshold = threshold_for_these_rows(scores, raw, budget)
 
     def rows_up_to(highest: float) -> Neighbourhood:
-        ordinary = np.flatnonzero(scores <= max(highest, scores.min()))
+        ordinary = np.flatnonzero(scores <= max(highest, float(scores.min())))
         return Neighbourhood(features(sample(ordinary, MOST_FITTED, rng)))
 
     announce("Finding the reasons")

@@ -101,7 +101,7 @@ class CandidateScorer:
         if problem is None:
             try:
                 return self._run(algorithm, training, X, self._seed)
-            except (MachineError, BatchDependenceError):
+            except MachineError, BatchDependenceError:
                 raise
             except Failure as failure:
                 problem = failure.message

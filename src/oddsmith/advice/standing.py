@@ -45,7 +45,7 @@ class Standing:
         surprises[measures <= self._limits] = -np.inf
         in_a_group = (measures[:, 1:] > self._fences).any(axis=1)
         self._surprises.append(np.where(in_a_group, np.inf, surprises.max(axis=1)))
-        self._farthest_cell = max(self._farthest_cell, measures[:, 1:].max(initial=0))
+        self._farthest_cell = max(self._farthest_cell, float(measures[:, 1:].max(initial=0)))
 
     def count_apart(self, rows: int) -> int:
         """The alerts that lie further out than the most extreme of so many ordinary rows would."""

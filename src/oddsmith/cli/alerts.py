@@ -21,7 +21,7 @@ def given(*groups: object) -> dict[str, Any]:
     return {name: value for group in groups if group for name, value in vars(group).items()}
 
 
-def say_next_steps(out: Path, model: "Model", detectors: Sequence[str]) -> None:
+def say_next_steps(out: Path, model: Model, detectors: Sequence[str]) -> None:
     words = ["oddsmith", "score", "NEW.csv", "--model", str(out), "--out", "scores.csv"]
     if not all(member.algorithm.built_in for member in model.members):
         words += [word for detector in detectors for word in ("--detector", detector)]

@@ -64,7 +64,7 @@ def inspect(
         _show_labels(table, task, anomaly or [], seed)
 
 
-def _summary(table: "Table", place: int) -> list[str]:
+def _summary(table: Table, place: int) -> list[str]:
     import numpy as np
 
     name, x = table.columns[place], table.values[:, place]
@@ -84,7 +84,7 @@ def _summary(table: "Table", place: int) -> list[str]:
 
 
 def _show_labels(
-    table: "Table", task: Literal["binary", "multiclass", "regression"] | None, anomaly: list[str], seed: int
+    table: Table, task: Literal["binary", "multiclass", "regression"] | None, anomaly: list[str], seed: int
 ) -> None:
     from oddsmith.advice.classes import anomaly_labels
     from oddsmith.parentsets.labels import MAX_CODED_CLASSES, classes_of, label

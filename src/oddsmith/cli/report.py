@@ -64,7 +64,7 @@ def report(
     say(f"Report: {page}")
 
 
-def show_leaderboard(findings: "Findings") -> None:
+def show_leaderboard(findings: Findings) -> None:
     from oddsmith.analysis.protocol import setting
 
     if findings.leaderboard:
@@ -78,7 +78,7 @@ def show_leaderboard(findings: "Findings") -> None:
         say(setting(findings.selection), "dim")
 
 
-def _show_standings(board: "Leaderboard") -> None:
+def _show_standings(board: Leaderboard) -> None:
     from oddsmith.analysis.comparison.caveats import BATCH_MARK
     from oddsmith.report.cells import MISSING, duration
 

@@ -54,7 +54,7 @@ def score(
         say(note, "yellow" if note == summary.drift else None)
 
 
-def _show_top(top: "pd.DataFrame") -> None:
+def _show_top(top: pd.DataFrame) -> None:
     shown = top.assign(score=top["score"].map("{:.5f}".format)).fillna("")
     header = ["row", *top.columns[:-1], "reasons for the top alerts"]
     show_table(header, shown.itertuples(), left=range(1, len(header)))

@@ -38,7 +38,7 @@ def status(folder: Path, /) -> None:
     show_stale(study)
 
 
-def show_benchmarks(study: "Study") -> None:
+def show_benchmarks(study: Study) -> None:
     benchmarks = study.benchmarks
     infeasible = benchmarks["status"] == "infeasible"
     counts = benchmarks[["parentset"]].assign(built=~infeasible)
@@ -58,7 +58,7 @@ def show_benchmarks(study: "Study") -> None:
         say(f"{len(cases):,} infeasible ({reason}), such as {example['benchmark']}: {example['detail']}")
 
 
-def show_failures(study: "Study") -> None:
+def show_failures(study: Study) -> None:
     failed = study.results[study.results["status"] != "ok"]
     for (name, kind), cases in failed.groupby(["detector", "status"]):
         example = cases.iloc[0]
@@ -68,7 +68,7 @@ def show_failures(study: "Study") -> None:
         say("To try those again, add --retry-failed to the run.")
 
 
-def show_stale(study: "Study") -> None:
+def show_stale(study: Study) -> None:
     stale = study.results[study.results["stale"]]
     if len(stale):
         names = listed(stale["detector"].unique())
@@ -78,7 +78,7 @@ def show_stale(study: "Study") -> None:
         )
 
 
-def show_unfinished(study: "Study") -> None:
+def show_unfinished(study: Study) -> None:
     """After a run: the detectors that it could not or was not asked to bring up to date."""
     counts = study.progress()
     for left, lacking in counts[counts["left"] > 0].groupby("left"):

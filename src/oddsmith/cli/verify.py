@@ -60,7 +60,7 @@ def verify(
     return DIFFERENCES_FOUND if len(different) else 0
 
 
-def _show_detectors(checked: "pd.DataFrame") -> None:
+def _show_detectors(checked: pd.DataFrame) -> None:
     rows = []
     for name, results in checked.groupby("detector", sort=False):
         gaps = [(results[metric] - results[f"recomputed_{metric}"]).abs().max() for metric in ("auc", "ap")]

@@ -34,7 +34,7 @@ class Entry:
     changes: str = ""  # how it differs from the original, beyond being a sample
     origin: Literal["observed", "simulated", "enumerated"] = "observed"
     family: str = ""  # shared by related sets; by default the set's own name
-    task: "Task"
+    task: Task
     rows: int
     features: int  # with categories encoded and constants dropped
     target: str

@@ -82,7 +82,7 @@ def contents(name: str, data_dir: str | Path | None = None) -> list[bytes]:
         return [_checked_file(entry, path.name, path.read_bytes(), path) for path in found]
     try:
         return list(_from_zip(entry, _cached(entry)))
-    except (FileNotFoundError, InputError):
+    except FileNotFoundError, InputError:
         _cached(entry).unlink(missing_ok=True)
     url = f"{os.environ.get('ODDSMITH_UCI_URL', UCI).rstrip('/')}/{entry.archive}"
     try:

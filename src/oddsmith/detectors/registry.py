@@ -20,7 +20,7 @@ class BuiltIn(NamedTuple):
     version: int  # raised whenever its scores change beyond rounding, which marks stored results as stale
     summary: str
 
-    def load(self) -> "type[Detector]":
+    def load(self) -> type[Detector]:
         module, _, class_name = self.place.partition(":")
         return getattr(import_module(f"oddsmith.detectors.{module}"), class_name)
 
@@ -46,7 +46,7 @@ BUILT_IN = {record.name: record for record in _RECORDS}
 THESIS_DETECTORS = ("tmd", "knn", "lof", "abod", "egmm", "rkde", "ocsvm", "svdd", "loda", "iforest")
 
 
-def detector(name: str = "auto", **params: Any) -> "Detector":
+def detector(name: str = "auto", **params: Any) -> Detector:
     """An unfitted built-in detector.
 
     Parameters
@@ -74,7 +74,7 @@ def detector(name: str = "auto", **params: Any) -> "Detector":
     return made.set_params(**params)
 
 
-def score_all(X: "ArrayLike", seed: int = 0) -> "pd.DataFrame":
+def score_all(X: ArrayLike, seed: int = 0) -> pd.DataFrame:
     """The scores of the thesis's ten detectors, a column each. Work that they share is done once.
 
     Parameters

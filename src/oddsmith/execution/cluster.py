@@ -12,7 +12,7 @@ from functools import cache, partial
 from typing import Any
 
 from oddsmith.errors import InputError
-from oddsmith.execution.pool import Job, LostAnswer, Pool, Value
+from oddsmith.execution.pool import Job, LostAnswer, Pool
 from oddsmith.execution.sandbox import MachineError, Sandbox
 
 try:
@@ -57,7 +57,7 @@ class ClusterPool(Pool):
             self._slots, self._counted = max(1, sum(self._client.nthreads().values())), time.monotonic()
         return self._slots
 
-    def share(self, name: str, load: Callable[[], Value]) -> Callable[[], Value]:
+    def share[Value](self, name: str, load: Callable[[], Value]) -> Callable[[], Value]:
         # Scattered data dies with its worker. The scheduler's copy outlives them all, and serves latecomers.
         name = f"{self._run}/{name}"
         if name not in self._published:
@@ -103,7 +103,7 @@ _sandboxes: dict[tuple[str, int], tuple[Sandbox, threading.Timer | None]] = {}  
 _fetching = threading.Lock()
 
 
-def _in_sandbox(run: str, job: Job[Value]) -> Value:
+def _in_sandbox[Value](run: str, job: Job[Value]) -> Value:
     key = run, threading.get_ident()
     with _lock:
         sandbox, expiry = _sandboxes.get(key, (Sandbox(), None))

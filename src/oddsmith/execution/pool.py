@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from queue import Empty, LifoQueue, SimpleQueue
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from oddsmith.execution.sandbox import Sandbox
 
-Value = TypeVar("Value")
-Job = Callable[[Sandbox], Value]
+type Job[Value] = Callable[[Sandbox], Value]
 JOBS_A_SLOT = 4
 
 
@@ -21,7 +20,7 @@ class LostAnswer(Exception):
 class Pool(ABC):
     patience: float | None = None  # seconds without any answer, after which the pool is checked
 
-    def run(self, jobs: Iterable[Job[Value]]) -> Iterator[list[Value]]:
+    def run[Value](self, jobs: Iterable[Job[Value]]) -> Iterator[list[Value]]:
         """Yield the jobs' answers in batches, as they finish. Only a few jobs are drawn ahead."""
         waiting = iter(jobs)
         finished: SimpleQueue[Any] = SimpleQueue()
@@ -65,7 +64,7 @@ class Pool(ABC):
         """How many jobs can run at once."""
 
     @abstractmethod
-    def share(self, name: str, load: Callable[[], Value]) -> Callable[[], Value]:
+    def share[Value](self, name: str, load: Callable[[], Value]) -> Callable[[], Value]:
         """A light stand-in for a heavy value: a job calls it to get the value."""
 
     @abstractmethod
@@ -95,14 +94,14 @@ class LocalPool(Pool):
     def slots(self) -> int:
         return len(self._sandboxes)
 
-    def share(self, name: str, load: Callable[[], Value]) -> Callable[[], Value]:
+    def share[Value](self, name: str, load: Callable[[], Value]) -> Callable[[], Value]:
         value = load()
         return lambda: value
 
-    def _submit(self, job: Job[Value]) -> Future[Value]:
+    def _submit[Value](self, job: Job[Value]) -> Future[Value]:
         return self._threads.submit(self._in_sandbox, job)
 
-    def _in_sandbox(self, job: Job[Value]) -> Value:
+    def _in_sandbox[Value](self, job: Job[Value]) -> Value:
         sandbox = self._idle.get()
         try:
             return job(sandbox)

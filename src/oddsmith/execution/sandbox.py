@@ -98,7 +98,7 @@ class Sandbox:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def _running(self, limits: Limits) -> "_Worker":
+    def _running(self, limits: Limits) -> _Worker:
         with self._starting:
             if self._closed:
                 raise RuntimeError("The sandbox is closed.")
@@ -166,7 +166,7 @@ class _Worker:
             self._process.stdin.flush()
             answer = pickle.load(self._process.stdout)
             self._stderr = b""
-        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+        except EOFError, OSError, ValueError, pickle.UnpicklingError:
             answer = self._explain_death()
         except BaseException:  # half a request may have been sent
             self.stop()

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,8 +18,6 @@ MOST_NEIGHBOURS = 10**9  # 12 GB
 GIANT_DISTANCE = 100  # times the root-mean-square distance of the nearer rows
 GIANT_WEIGHT = 20  # times the sum of their squared distances
 MIXER = np.uint64(0x9E3779B97F4A7C15)
-
-Shared = TypeVar("Shared")
 
 
 class Distinct(NamedTuple):
@@ -94,7 +92,7 @@ class Geometry:
             self._watches.pop()
             watch.seconds = time.perf_counter() - start + self._cost(watch.used & ready)
 
-    def _shared(self, key: Hashable, compute: Callable[[], Shared]) -> Shared:
+    def _shared[Shared](self, key: Hashable, compute: Callable[[], Shared]) -> Shared:
         if key not in self._pieces:
             with self.stopwatch() as inner:
                 value = compute()

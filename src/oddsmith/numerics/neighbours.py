@@ -24,7 +24,7 @@ class Neighbours(NamedTuple):
     point: Ints
     distance: Floats
 
-    def part(self, rows: slice) -> "Neighbours":
+    def part(self, rows: slice) -> Neighbours:
         return Neighbours(self.point[rows], self.distance[rows])
 
     def kth_distance(self, counts: Ints, k: int) -> Floats:

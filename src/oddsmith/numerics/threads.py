@@ -10,13 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
 from functools import cache
 from threading import Lock
-from typing import TypeVar
 
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
 from threadpoolctl import ThreadpoolController
-
-Piece = TypeVar("Piece")
-Done = TypeVar("Done")
 
 
 @cache
@@ -58,7 +54,7 @@ def one_thread() -> AbstractContextManager[None]:
     return _ONE_THREAD
 
 
-def in_threads(work: Callable[[Piece], Done], pieces: Sequence[Piece]) -> list[Done]:
+def in_threads[Piece, Done](work: Callable[[Piece], Done], pieces: Sequence[Piece]) -> list[Done]:
     """`work(piece)` for each piece, in order. The answer must not depend on the number of threads."""
     threads = min(thread_count(), len(pieces))
     with one_thread():

@@ -57,14 +57,14 @@ def _newton_step(K: Floats, fit: KernelFit, slopes: Floats, W: Floats) -> tuple[
     residual, solve = s * (da - Kda), _preconditioner(K, s)
     along_s, direction, last_size = solve(s), np.zeros_like(r), np.inf
     for _ in range(200):
-        shift = along_s @ residual / (along_s @ s)
+        shift = float(along_s @ residual / (along_s @ s))
         db, residual = db + shift, residual - shift * s
         df = Kda + db
-        gain = -((fit.a + da / 2) @ Kda + (slopes + W * df / 2) @ df)
+        gain = -float((fit.a + da / 2) @ Kda + (slopes + W * df / 2) @ df)
         if residual @ residual / 2 <= FORCING * max(gain, 0) + 1e-16 * W.sum():
             break
         guess = solve(residual)
-        size = guess @ residual
+        size = float(guess @ residual)
         direction, last_size = guess + size / last_size * direction, size
         change = _product(K, s * direction)
         image = direction + s * change

@@ -27,13 +27,13 @@ class Counts(NamedTuple):
     nominals: Floats
 
     @classmethod
-    def of(cls, groups: Ints, y: Ints, counted: Mask | bool = True) -> "Counts":
+    def of(cls, groups: Ints, y: Ints, counted: Mask | bool = True) -> Counts:
         return cls(*(np.bincount(groups, (y == side) & counted).astype(float) for side in (1, 0)))
 
-    def take(self, rows: Ints) -> "Counts":
+    def take(self, rows: Ints) -> Counts:
         return Counts(self.anomalies[rows], self.nominals[rows])
 
-    def times(self, weights: np.ndarray | float) -> "Counts":
+    def times(self, weights: np.ndarray | float) -> Counts:
         return Counts(self.anomalies * weights, self.nominals * weights)
 
     def loss(self, f: Floats) -> Floats:

@@ -87,7 +87,7 @@ class Parentset:
         write_archive(Path(path), FORMAT, facts, arrays)
 
     @classmethod
-    def load(cls, path: str | Path) -> "Parentset":
+    def load(cls, path: str | Path) -> Parentset:
         """Read a parentset from a file.
 
         Parameters

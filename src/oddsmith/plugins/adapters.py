@@ -89,7 +89,7 @@ def scores_new_rows(model: Any) -> bool:
     return any(hasattr(type(final), name) for name in ("decision_function", "score_samples"))
 
 
-def fit(model: Any, training: "Floats | Geometry") -> tuple[Scorer, Scorer]:
+def fit(model: Any, training: Floats | Geometry) -> tuple[Scorer, Scorer]:
     """Fit the model. Returns what scores its training rows, and what scores new rows."""
     if type(model).__module__.startswith("oddsmith."):  # only our own code is trusted with shared work
         model.fit(training)

@@ -87,7 +87,7 @@ class Algorithm:
             return model, quiet | params
         return target, params
 
-    def fit(self, X: "Floats | Geometry", seed: int = 0) -> adapters.Fitted:
+    def fit(self, X: Floats | Geometry, seed: int = 0) -> adapters.Fitted:
         rows = X if isinstance(X, np.ndarray) else X.X
         surroundings = partial(self.surroundings, seed)
         with surroundings():

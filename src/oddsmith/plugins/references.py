@@ -91,7 +91,7 @@ def _parse_params(text: str, whole: str) -> dict[str, Any]:
         return {
             str(keyword.arg): ast.literal_eval(_BareWords().visit(keyword.value)) for keyword in call.keywords
         }
-    except (SyntaxError, ValueError, TypeError):
+    except SyntaxError, ValueError, TypeError:
         raise InputError(
             f"Cannot read the parameters of {whole!r}. Write name=value, or name=[a, b] for a grid."
         ) from None

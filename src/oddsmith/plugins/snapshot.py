@@ -79,8 +79,9 @@ class Snapshot(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         if name not in self.files:
             return None
         file = self.files[name]
+        loader: Any = self  # the stubs still ask for load_module, which Python has dropped
         return importlib.util.spec_from_file_location(
-            name, file.path, loader=self, submodule_search_locations=file.package_folders
+            name, file.path, loader=loader, submodule_search_locations=file.package_folders
         )
 
     def exec_module(self, module: ModuleType) -> None:

@@ -77,7 +77,7 @@ def _cells(found: DatasetScores, stacked: bool) -> pd.DataFrame:
     mean = (100 * found.mean).round(1)
     frames = mean, 100 * found.sd, mean.eq(mean.max(axis=1), axis=0), found.failed
     rows = zip(*(frame.to_numpy() for frame in frames), strict=True)
-    return pd.DataFrame([list(map(cell, *row)) for row in rows], mean.index, mean.columns)
+    return pd.DataFrame([list(map(cell, *row, strict=True)) for row in rows], mean.index, mean.columns)
 
 
 def _summary(values: pd.DataFrame, best: Callable[[pd.Series], float]) -> pd.DataFrame:

@@ -67,7 +67,7 @@ def _untouched(folder: Path) -> dict[str, str]:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         written = {*dict(manifest["files"]).items(), *dict(manifest.get("previous", {})).items()}
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
+    except FileNotFoundError, ValueError, KeyError, TypeError:
         return {}
     # Only these places are looked at, so that a foreign manifest cannot name a file outside the report.
     found = [*folder.glob("report.html"), *folder.glob("tables/*"), *folder.glob("figures/*")]

@@ -54,4 +54,4 @@ def _rows(
         return form.format(value), f"s{step} best" if best else f"s{step}"
 
     rows = zip(values.index, values.to_numpy(), shades, bold, strict=True)
-    return [(str(label), list(map(cell, *row))) for label, *row in rows]
+    return [(str(label), list(map(cell, *row, strict=True))) for label, *row in rows]

@@ -186,7 +186,7 @@ class Benchmark:
         return zlib.compress(stream.getvalue(), level=1)
 
     @classmethod
-    def from_recipe(cls, parent: Parentset, recipe: bytes) -> "Benchmark":
+    def from_recipe(cls, parent: Parentset, recipe: bytes) -> Benchmark:
         """Make a benchmark again.
 
         Parameters

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 class Design:
     name: str
     summary: str  # how its benchmarks are made
-    dimensions: Callable[["pd.DataFrame"], list[Dimension]]
+    dimensions: Callable[[pd.DataFrame], list[Dimension]]
     needs_oracle: bool = True
     settings: tuple[Setting, ...] = ("static", "inductive", "clean")  # the first is its default
     scaling: str = "none"  # its default; a parentset with an oracle is z-scored already
@@ -78,7 +78,7 @@ DESIGNS = {
 }
 
 
-def dimensions(design: str, benchmarks: "pd.DataFrame") -> list[Dimension]:
+def dimensions(design: str, benchmarks: pd.DataFrame) -> list[Dimension]:
     """A design's dimensions, with a level for each of a study's benchmarks that is of that design."""
     found = DESIGNS[design].dimensions(benchmarks[benchmarks["design"] == design])
     return [each._replace(of_benchmark=each.of_benchmark.reindex(benchmarks.index)) for each in found]

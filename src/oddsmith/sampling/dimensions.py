@@ -60,7 +60,7 @@ class Level(NamedTuple):
 class Dimension(NamedTuple):
     name: str
     levels: tuple[Level, ...]
-    of_benchmark: "pd.Series"  # ordered keys; missing for a benchmark that is not on this axis
+    of_benchmark: pd.Series  # ordered keys; missing for a benchmark that is not on this axis
     measure: str | None = None  # the column of what was measured
     ends: tuple[str, str] | None = None  # the levels to contrast; None to contrast by the measure
     measured: bool = False  # the levels are ranges of the measure, and were not asked for
@@ -75,7 +75,7 @@ class Dimension(NamedTuple):
         return WORDS[self.name][1]
 
 
-def thesis_dimensions(benchmarks: "pd.DataFrame") -> list[Dimension]:
+def thesis_dimensions(benchmarks: pd.DataFrame) -> list[Dimension]:
     def controlled(
         name: str, column: str, levels: Sequence[Level], ends: tuple[str, str] | None
     ) -> Dimension:
@@ -93,7 +93,7 @@ def thesis_dimensions(benchmarks: "pd.DataFrame") -> list[Dimension]:
     ]
 
 
-def workshop_dimensions(benchmarks: "pd.DataFrame") -> list[Dimension]:
+def workshop_dimensions(benchmarks: pd.DataFrame) -> list[Dimension]:
     buckets, frequencies = _difficulty_buckets(), _frequencies()
     spreads = tuple(Level(words, words) for words in _SPREADS)
     nu = benchmarks["clusteredness"].astype(float)
@@ -113,18 +113,18 @@ def workshop_dimensions(benchmarks: "pd.DataFrame") -> list[Dimension]:
     ]
 
 
-def targeted_dimensions(benchmarks: "pd.DataFrame") -> list[Dimension]:
+def targeted_dimensions(benchmarks: pd.DataFrame) -> list[Dimension]:
     return [
         _as_asked(name, benchmarks)._replace(measure="anomaly_difficulty" if name == "difficulty" else name)
         for name in ("difficulty", "clusteredness", "irrelevance", "frequency")
     ]
 
 
-def injected_dimensions(benchmarks: "pd.DataFrame") -> list[Dimension]:
+def injected_dimensions(benchmarks: pd.DataFrame) -> list[Dimension]:
     """Each dial is read where the others are at rest, if the study has them at rest."""
     dials = ("strength", "contamination", "copies")
 
-    def along(name: str) -> "pd.DataFrame":
+    def along(name: str) -> pd.DataFrame:
         chosen = benchmarks[benchmarks["asked_kind"] != "real"] if name == "strength" else benchmarks
         for dial in dials:
             at_rest = chosen[f"asked_{dial}"].astype(float) == getattr(InjectedSpec(), dial)
@@ -139,7 +139,7 @@ def injected_dimensions(benchmarks: "pd.DataFrame") -> list[Dimension]:
     return [Dimension("kind", kinds, _keys(places, kinds)), *curves]
 
 
-def _as_asked(name: str, benchmarks: "pd.DataFrame") -> Dimension:
+def _as_asked(name: str, benchmarks: pd.DataFrame) -> Dimension:
     """A level for each number that was asked for."""
     asked = benchmarks[f"asked_{name}"].astype(float).fillna(-math.inf)
     values = np.unique(asked)
@@ -176,7 +176,7 @@ def _ends(levels: Sequence[Level]) -> tuple[str, str] | None:
     return (keys[0], keys[-1]) if len(keys) > 1 else None
 
 
-def _keys(places: "pd.Series", levels: Sequence[Level]) -> "pd.Series":
+def _keys(places: pd.Series, levels: Sequence[Level]) -> pd.Series:
     """Places among the levels as their keys."""
     import pandas as pd  # the command line reads the designs before it needs pandas
 

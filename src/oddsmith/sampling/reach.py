@@ -37,7 +37,7 @@ def _has_the_rows(spec: Spec, nominals: Floats, anomalies: Floats, max_size: int
     sizes = len(nominals), len(anomalies)
     if isinstance(spec, TargetedSpec):
         m = nearest_counts(sizes, spec.frequency, spec.size, max_size, min_size)[1]
-        easiest, hardest = anomalies[:m].mean(), anomalies[-m:].mean()
+        easiest, hardest = float(anomalies[:m].mean()), float(anomalies[-m:].mean())
         wanted = spec.difficulty
         return wanted is None or max(easiest - wanted, wanted - hardest) <= DIFFICULTY_TOLERANCE
     if isinstance(spec, WorkshopSpec):

@@ -44,7 +44,9 @@ def shrink(pool: SortedRows, rule: Rule, places: Ints, surplus: Ints, rng: np.ra
     places = np.concatenate([part[::-1] for part in np.split(places, edges[1:2])])
     members = pool._replace(rows=pool.rows[places], phi=-pool.phi[places], edges=edges)
     moved = np.zeros(len(places), dtype=np.bool_)
-    _walk(members, rule._replace(way=-1), _tally(pool, places), moved, surplus.copy(), surplus.sum(), rng)
+    _walk(
+        members, rule._replace(way=-1), _tally(pool, places), moved, surplus.copy(), int(surplus.sum()), rng
+    )
     return places[~moved]
 
 

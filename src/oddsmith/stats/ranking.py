@@ -24,7 +24,7 @@ class Estimate(NamedTuple):
     high: float
 
     @classmethod
-    def of(cls, value: float, draws: Floats, level: float = LEVEL) -> "Estimate":
+    def of(cls, value: float, draws: Floats, level: float = LEVEL) -> Estimate:
         low, high = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2])
         return cls(float(value), float(min(low, value)), float(max(high, value)))
 

@@ -103,9 +103,8 @@ def _seconds(plan: Plan, tasks: list[_Task], database: StudyDatabase) -> float:
     ]
     tables = [_rows_of(task.parentset, plan, database) for task in tried]
     with LocalPool(min(plan.jobs, TRIALS)) as pool:
-        done = [
-            results for batch in pool.run(map(partial(_trial, plan), trials, tables)) for results in batch
-        ]
+        jobs = map(partial(_trial, plan), trials, tables, strict=True)
+        done = [results for batch in pool.run(jobs) for results in batch]
     rates = [sum(result.seconds or 0 for result in results) / trials[results[0].id].cost for results in done]
     return float(np.mean(rates) * ends[-1])
 

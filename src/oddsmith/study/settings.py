@@ -169,7 +169,7 @@ def _values(key: str, value: Any) -> Any:
         if set(value) != {"from", "to", "steps"} or not 1 <= value["steps"] <= MAX_SPECS:
             raise ValueError
         values = np.linspace(value["from"], value["to"], value["steps"])
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(
             f"Write the sweep of {key} as {{ from = 0.1, to = 0.6, steps = 6 }}, not {value}."
         ) from None

@@ -41,7 +41,7 @@ Built = tuple[Row, bytes | None]  # a benchmark's row in the study, and its reci
 class Trial(NamedTuple):
     """One benchmark as the detectors meet it."""
 
-    training: "Geometry"
+    training: Geometry
     new_rows: Floats | None  # None where the training rows are the ones scored
     y: Ints
     seed: int

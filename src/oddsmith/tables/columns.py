@@ -40,7 +40,7 @@ class Numbers:
     unit: str = ""
     from_text: bool = False
 
-    def take(self, rows: Mask) -> "Numbers":
+    def take(self, rows: Mask) -> Numbers:
         return replace(self, values=self.values[rows], unreadable=self.unreadable[rows])
 
     @property
@@ -137,7 +137,7 @@ def _read_plain(series: pd.Series, options: ReadOptions) -> Numbers | None:
         if mark and looks_grouped(cells[:200], mark):
             return None
         values = np.array(text.replace(",", ".").split("\n")[1:-1], float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
     return Numbers(values, np.zeros(len(values), bool), from_text=True) if len(values) == len(cells) else None
 
@@ -207,7 +207,7 @@ class Coded(NamedTuple):
     values: np.ndarray
     codes: Ints
 
-    def take(self, rows: Mask) -> "Coded":
+    def take(self, rows: Mask) -> Coded:
         codes, used = pd.factorize(self.codes[rows])
         return Coded(self.values[used], codes)
 
@@ -237,7 +237,7 @@ def label_key(text: str) -> str:
 def _distinct(series: pd.Series) -> tuple[Ints, list[object]]:
     try:
         codes, cells = series.factorize()
-    except (TypeError, NotImplementedError):  # lists and other nested cells have no hash
+    except TypeError, NotImplementedError:  # lists and other nested cells have no hash
         codes, cells = series.map(str).factorize()
     return codes, cells.tolist()
 

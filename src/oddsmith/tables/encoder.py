@@ -36,7 +36,7 @@ class Encoder:
     skips_gaps: bool = False  # as format 1 did, unless told to impute
 
     @classmethod
-    def fit(cls, table: Table) -> "Encoder":
+    def fit(cls, table: Table) -> Encoder:
         profile = Profile.of(table)
         return cls(profile, tuple(choose_features(profile.values_of(table), profile)), table.missing)
 
@@ -48,7 +48,7 @@ class Encoder:
         fill: Floats | None,
         normal: Floats,
         missing: Sequence[str] = (),
-    ) -> "Encoder":
+    ) -> Encoder:
         """The encoder that gives the features of a model in format 1."""
         profile = Profile.of(Table("normal", normal, tuple(features), units=units))
         profile.quantiles[MEDIAN] = np.median(normal, axis=0) if fill is None else fill
@@ -173,7 +173,7 @@ class Encoder:
         return facts, arrays
 
     @classmethod
-    def from_stored(cls, facts: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> "Encoder":
+    def from_stored(cls, facts: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Encoder:
         profile = Profile(
             facts["rows"],
             tuple(facts["columns"]),

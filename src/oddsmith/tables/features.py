@@ -69,7 +69,7 @@ class PairRarity(Value):
     counts: Ints
 
     @classmethod
-    def fit(cls, column: int, given: int, values: Floats, profile: Profile) -> "PairRarity":
+    def fit(cls, column: int, given: int, values: Floats, profile: Profile) -> PairRarity:
         pairs, counts = np.unique(_keys(column, given, values, profile), return_counts=True)
         return cls(column, given, pairs, counts)
 
@@ -116,7 +116,7 @@ class Deviation(Value):
     groups: Floats  # a column for each label; the rows are low, high, centre, step and spread
 
     @classmethod
-    def fit(cls, column: int, given: int, values: Floats, profile: Profile) -> "Deviation":
+    def fit(cls, column: int, given: int, values: Floats, profile: Profile) -> Deviation:
         known = ~np.isnan(values[:, column])
         x, group = values[known, column], groups_of(values[known, given])
         sizes = np.bincount(group, minlength=profile.group_count(given))
@@ -134,7 +134,7 @@ class Deviation(Value):
         distance = np.minimum(distance + step[group], np.quantile(distance, 0.98))
         pooled = distance.mean() or 1.0
         spread = (np.bincount(group, distance, len(sizes)) + cls.POOLED * pooled) / (sizes + cls.POOLED)
-        spread[sizes < cls.FEWEST] = max(evened(x, column, profile).std(), pooled)
+        spread[sizes < cls.FEWEST] = np.maximum(evened(x, column, profile).std(), pooled)
         return cls(column, given, np.array([quantile(0.05), quantile(0.95), centre, step, spread]))
 
     def name(self, profile: Profile) -> str:

@@ -89,7 +89,7 @@ def _opened(path: Path, options: ReadOptions) -> Iterator[tuple[Path, str]]:
             kind = _kind(plain, path.name.lower())
             options.check_layout(*_LAYOUTS[kind])
             yield plain, kind
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except PermissionError as error:
         problem = "It may not be read. Check its permissions, or close it in other programs."

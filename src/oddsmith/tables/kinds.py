@@ -56,7 +56,7 @@ class Column:
     unit: str = ""
     notes: tuple[str, ...] = ()
 
-    def take(self, rows: Mask) -> "Column":
+    def take(self, rows: Mask) -> Column:
         return replace(self, values=self.values[rows])
 
     @cached_property

@@ -40,7 +40,7 @@ class ReadOptions:
     """The column of point difficulties, from 0 to 1, that the `given` oracle uses."""
 
     @classmethod
-    def among(cls, arguments: Mapping[str, Any]) -> "ReadOptions":
+    def among(cls, arguments: Mapping[str, Any]) -> ReadOptions:
         """The options among a function's arguments."""
         return cls(**{field.name: arguments[field.name] for field in fields(cls)})
 

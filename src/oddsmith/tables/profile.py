@@ -27,7 +27,7 @@ class Profile:
     changes: Ints  # for each column, the rows whose value is not its median
 
     @classmethod
-    def of(cls, table: Table) -> "Profile":
+    def of(cls, table: Table) -> Profile:
         places = [place for place, name in enumerate(table.columns) if name not in table.times]
         columns = tuple(table.columns[place] for place in places)
         quantiles = np.zeros((len(QUANTILES), len(columns)))

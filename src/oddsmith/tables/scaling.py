@@ -29,7 +29,7 @@ class Scaling(NamedTuple):
     spread: Floats
 
     @classmethod
-    def fit(cls, name: str, X: Floats) -> "Scaling":
+    def fit(cls, name: str, X: Floats) -> Scaling:
         if name == "none":
             return cls(name, np.zeros(X.shape[1]), np.ones(X.shape[1]))
         tame: Mask | bool = True

@@ -93,7 +93,7 @@ class Table:
     left_out: Mapping[str, str] = field(default_factory=dict)
     suspects: Mapping[str, Floats] = field(default_factory=dict)
     skipped: Mapping[int, str] = field(default_factory=dict)
-    cells: "Iterable[pd.DataFrame]" = ()
+    cells: Iterable[pd.DataFrame] = ()
 
     def __post_init__(self) -> None:
         if not len(self.source_rows):
@@ -148,7 +148,7 @@ class Table:
         """
         return "category" if column in self.categories else "time" if column in self.times else "number"
 
-    def take(self, rows: Ints | Mask | slice) -> "Table":
+    def take(self, rows: Ints | Mask | slice) -> Table:
         """Some of the rows, which keep their numbers.
 
         Parameters

@@ -79,12 +79,12 @@ class ScoreMatrix:
         """Each unit's mean of `values`, which has a row for each benchmark."""
         return (values * self.weights[:, None]).groupby(self.benchmarks[self.unit]).sum()
 
-    def where(self, keep: pd.Series) -> "ScoreMatrix":
+    def where(self, keep: pd.Series) -> ScoreMatrix:
         """Some of the benchmarks. The unit stays, so that a slice never gains evidence by being narrow."""
         frames = {name: getattr(self, name)[keep] for name in ("benchmarks", "auc", "ap", "failed")}
         return replace(self, **frames)
 
-    def averaged(self, groups: Mapping[str, Iterable[str]]) -> "ScoreMatrix":
+    def averaged(self, groups: Mapping[str, Iterable[str]]) -> ScoreMatrix:
         """With the columns of each group replaced by their mean, under the group's name."""
         group_of = {member: group for group, members in groups.items() for member in members}
         frames = {

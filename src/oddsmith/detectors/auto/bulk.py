@@ -23,7 +23,7 @@ class Bulk(NamedTuple):
     inner_high: Floats
 
     @classmethod
-    def of(cls, values: Floats) -> "Bulk":
+    def of(cls, values: Floats) -> Bulk:
         ordered = np.sort(values, axis=0)
         last = _last_before_gap(ordered)
         first = len(ordered) - 1 - _last_before_gap(-ordered[::-1])

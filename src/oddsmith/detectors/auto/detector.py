@@ -55,7 +55,7 @@ class Auto(Detector):
         tags.input_tags.allow_nan = True
         return tags
 
-    def fit(self, X: ArrayLike | Geometry, y: object = None) -> "Auto":
+    def fit(self, X: ArrayLike | Geometry, y: object = None) -> Auto:
         self._encoder: Encoder | None = None
         self._kinds = self.column_kinds
         return super().fit(X)
