@@ -1,45 +1,45 @@
-"""Anyone's detector behind one face: fit, training scores, scores for new rows, higher is stranger."""
+"""Anyone's detector behind one interface: fit, training scores, scores for new rows, higher is stranger."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from oddsmith.errors import InputError
 from oddsmith.numerics.arrays import Floats
 from oddsmith.numerics.seeds import derive_seed
-
-if TYPE_CHECKING:
-    from oddsmith.numerics.geometry import Geometry
+lazy from oddsmith.numerics.geometry import Geometry
 
 SEED_NAMES = ("random_state", "seed", "random_seed")
 Scorer = Callable[[Floats], Any]
 
 
+@dataclass(eq=False, repr=False)
 class Fitted:
     """A fitted detector. It is given copies, and whatever it returns is checked."""
 
-    def __init__(
-        self,
-        X: Floats,
-        score_training: Scorer,
-        score_new: Scorer,
-        surroundings: Callable[[], AbstractContextManager[None]],
-    ) -> None:
-        self._X, self._score_training, self._score_new = X, score_training, score_new
-        self._surroundings = surroundings
+    X: Floats
+    score_training: Scorer
+    score_new: Scorer
+    context: Callable[[], AbstractContextManager[None]]
 
     @cached_property
     def decision_scores_(self) -> Floats:
-        with self._surroundings():
-            return _checked(self._score_training, self._X)
+        with self.context():
+            return _checked(self.score_training, self.X)
 
     def decision_function(self, X: Floats) -> Floats:
-        with self._surroundings():
-            return _checked(self._score_new, X)
+        with self.context():
+            return _checked(self.score_new, X)
+
+
+def looks_like_detector(thing: Any) -> bool:
+    return callable(thing) or hasattr(thing, "fit")
 
 
 def instantiate(target: Any, params: dict[str, Any], seed: int, n_features: int) -> Any:
@@ -54,7 +54,8 @@ def instantiate(target: Any, params: dict[str, Any], seed: int, n_features: int)
     }
     if not inspect.isclass(target):
         return partial(_with_seed_attributes(target, seed), **params | seeds)
-    width = {"n_features": n_features} if _needs_width(target) else {}
+    needs_width = "n_features" in accepted and accepted["n_features"].default is inspect.Parameter.empty
+    width = {"n_features": n_features} if needs_width else {}
     made = target(**width | params | seeds)
     if seeds or not hasattr(made, "get_params"):
         return made
@@ -179,7 +180,7 @@ def _inherits(model: Any, dotted_name: str) -> bool:
 
 def _signature(function: Any) -> dict[str, inspect.Parameter]:
     try:
-        return dict(inspect.signature(function).parameters)
+        return dict(inspect.signature(function, annotation_format=Format.STRING).parameters)
     except ValueError:  # compiled code may have no signature
         return {}
 
@@ -192,17 +193,12 @@ def _row_arguments(function: Any) -> int:
     return max(1, len(needed))
 
 
-def _needs_width(estimator_class: type) -> bool:
-    parameter = _signature(estimator_class).get("n_features")
-    return parameter is not None and parameter.default is parameter.empty
-
-
 def _is_seed(parameter: str) -> bool:
     return parameter.rpartition("__")[2] in SEED_NAMES  # scikit-learn writes step__random_state
 
 
 def _mixed(seed: int, theirs: Any) -> int:
-    """The benchmark's seed, stirred with the user's if they chose one, so that a grid of seeds varies."""
+    """The benchmark's seed, mixed with the user's if they chose one, so that a grid of seeds varies."""
     return derive_seed(seed, int(theirs)) if isinstance(theirs, int | np.integer) and theirs else seed
 
 

@@ -1,25 +1,25 @@
 """A digest of a detector's code and state that is the same in every process.
 
-It covers what cloudpickle would send to a worker. The pickle itself will not do, since it holds memory
+It covers what would be sent to a worker. The pickle itself will not do, since it holds memory
 addresses, random ids, line numbers and the order of sets.
 """
 
-import dis
 import io
 import sys
 from collections.abc import Iterable, Iterator
 from types import CodeType, FunctionType, ModuleType, NoneType
-from typing import Any, TypeVar
+from typing import Any
 
-import cloudpickle
 import numpy as np
 
 from oddsmith.numerics.seeds import digest
-from oddsmith.plugins.snapshot import Snapshot
+from oddsmith.plugins.pickling import Pickler
+from oddsmith.plugins.snapshot import Snapshot, imports
 
-# What Python and pydantic derive from a class. It holds addresses, as does a dataclass's __doc__.
-_CLASS_NOTES = {
+# What Python and pydantic derive from a class. It holds line numbers and addresses, even in __doc__.
+_DERIVED = {
     *("__module__", "__dict__", "__weakref__", "__firstlineno__", "__slotnames__", "_abc_impl", "__doc__"),
+    *("__annotate_func__", "__annotations_cache__"),
     *(f"__pydantic_{part}__" for part in ("core_schema", "validator", "serializer", "parent_namespace")),
 }
 
@@ -28,24 +28,22 @@ class Fingerprint:
     def __init__(self, thing: Any) -> None:
         self.snapshot = Snapshot()
         self.holds_code = False  # from a script or a notebook, which no file speaks for
-        self._pickler = cloudpickle.Pickler(io.BytesIO())
-        self._digests: dict[int, str] = {}
-        self._visited: list[Any] = []  # holding an object keeps its id from being reused
+        self._pickler = Pickler(io.BytesIO())
+        self._seen: dict[int, tuple[str, Any]] = {}  # holding an object keeps its id from being reused
         state = self._digest(thing)
-        code = sorted(file.code for file in self.snapshot.files.values())
+        code = sorted(file.source for file in self.snapshot.files.values())
         self.value = digest(state, *code, *sorted(self.snapshot.libraries))[:16]
 
     def _digest(self, thing: Any) -> str:
         if type(thing) in (str, bytes, bool, int, float, complex, NoneType):  # a subclass has code too
             return digest(thing)
-        if id(thing) not in self._digests:
-            self._visited.append(thing)
-            self._digests[id(thing)] = "cycle"
+        if id(thing) not in self._seen:
+            self._seen[id(thing)] = "cycle", thing
             parts = [self._digest(part) for part in self._parts(thing)]
             if isinstance(thing, set | frozenset):
                 parts.sort()
-            self._digests[id(thing)] = digest(*parts)
-        return self._digests[id(thing)]
+            self._seen[id(thing)] = digest(*parts), thing
+        return self._seen[id(thing)][0]
 
     def _parts(self, thing: Any) -> Iterable[Any]:
         if type(thing) in (list, tuple) or isinstance(thing, set | frozenset):
@@ -56,7 +54,7 @@ class Fingerprint:
             self.snapshot.add(thing.__name__)
             return [thing.__name__]
         if isinstance(thing, CodeType):
-            for module in _imported_by(thing):
+            for module in imports(thing):
                 self.snapshot.add(module)
             return [thing.co_code, thing.co_names, thing.co_consts]
         if isinstance(thing, FunctionType | type):
@@ -71,7 +69,7 @@ class Fingerprint:
         self.holds_code = self.holds_code or thing.__module__ in ("__main__", None)
         if isinstance(thing, FunctionType):
             return [thing.__code__, by_value[2]]  # its defaults, its closure and the globals that it uses
-        members = {name: value for name, value in vars(thing).items() if name not in _CLASS_NOTES}
+        members = {name: value for name, value in vars(thing).items() if name not in _DERIVED}
         return [thing.__qualname__, thing.__bases__, members]
 
     def _pickled_state(self, thing: Any) -> list[Any]:
@@ -84,7 +82,7 @@ class Fingerprint:
     def _imported(self, module: str, name: str) -> list[Any]:
         self.snapshot.add(module)
         file = self.snapshot.files.get(module)
-        return [name, file.code if file else module]  # a file that is moved or renamed is not edited
+        return [name, file.source if file else module]  # a file that is moved or renamed is not edited
 
 
 def _steady_state(thing: Any) -> list[Any] | None:
@@ -98,26 +96,10 @@ def _steady_state(thing: Any) -> list[Any] | None:
         return [{name: thing[name] for name in thing.dtype.names}]
     if type(thing) is np.ndarray and not thing.dtype.hasobject:
         return [thing.shape, thing.dtype.str, thing.tobytes()]
-    if isinstance(thing, np.random.BitGenerator) and _seeded_by_the_system(thing):
-        return ["unseeded"]
+    if isinstance(thing, np.random.BitGenerator):
+        entropy = getattr(thing.seed_seq, "entropy", None)
+        if isinstance(entropy, int) and entropy.bit_length() > 96:  # NumPy's own 128 bits, not a chosen seed
+            return ["unseeded"]
     if type(thing).__module__.startswith("numba.") and hasattr(thing, "__wrapped__"):  # it has a random id
         return [thing.__wrapped__, getattr(thing, "targetoptions", None)]
-    if isinstance(thing, TypeVar):  # so has this
-        return [thing.__name__]
     return None
-
-
-def _seeded_by_the_system(generator: np.random.BitGenerator) -> bool:
-    """NumPy draws 128 bits where it is given no seed. People choose far shorter seeds."""
-    entropy = getattr(generator.seed_seq, "entropy", None)
-    return isinstance(entropy, int) and entropy.bit_length() > 96
-
-
-def _imported_by(code: CodeType) -> Iterator[str]:
-    module = ""
-    for step in dis.get_instructions(code):
-        if step.opname == "IMPORT_NAME":
-            module = step.argval
-            yield module
-        elif step.opname == "IMPORT_FROM":
-            yield f"{module}.{step.argval}"

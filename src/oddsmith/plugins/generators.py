@@ -15,7 +15,8 @@ _in_use = threading.RLock()
 @contextmanager
 def seeded_globals(seed: int, uses_torch: bool = False) -> Iterator[None]:
     """Seed the generators of Python, NumPy and a loaded PyTorch for a block, then put them back."""
-    if uses_torch:  # imported inside the block, it would take its seed from the system
+    # Imported inside the block, PyTorch would take its seed from the system.
+    if uses_torch or any(module.partition(".")[0] == "torch" for module in list(sys.lazy_modules)):
         with suppress(ImportError):
             import_module("torch")
     with _in_use, ExitStack() as restore:

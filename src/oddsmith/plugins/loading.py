@@ -7,7 +7,7 @@ import importlib
 import importlib.util
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
@@ -44,6 +44,14 @@ def run_file(path: Path) -> ModuleType:
     return module
 
 
+def import_lazy_modules(snapshot: Snapshot) -> None:
+    """Run the user's modules that are imported lazily, or they would draw on the first benchmark's seed."""
+    for module in snapshot.files:
+        if module in sys.lazy_modules:
+            with suppress(Exception):  # a broken one is for its first use to meet, if it has one
+                importlib.import_module(module)
+
+
 @contextmanager
 def _seeded_for(modules: Iterable[str]) -> Iterator[None]:
     with seeded_globals(0):  # looking for a module may run its package
@@ -52,6 +60,7 @@ def _seeded_for(modules: Iterable[str]) -> Iterator[None]:
             snapshot.add(module)
     with seeded_globals(0, snapshot.uses_torch):
         yield
+        import_lazy_modules(snapshot)
 
 
 def _refuse_hidden_siblings(path: Path, seen: set[Path]) -> None:

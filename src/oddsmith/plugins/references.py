@@ -2,22 +2,24 @@
 
 import ast
 import re
-from functools import reduce
+from operator import attrgetter
 from pathlib import Path
+from types import ModuleType
 from typing import Any, NamedTuple
 
 from oddsmith.detectors.registry import BUILT_IN
 from oddsmith.errors import InputError, suggest
+from oddsmith.plugins.adapters import looks_like_detector
 from oddsmith.plugins.loading import import_module, run_file
 from oddsmith.plugins.pyod_models import PYOD_MODELS
 
-PATTERN = re.compile(
+_PATTERN = re.compile(
     r"""(?:(?P<name>[^=:(/\\]+)=)?  # mine=
     (?P<place>.*?\.py:[\w.]+|[^(]+?)  # a folder's name may hold brackets
     \s*(?:\((?P<params>.*)\))?""",
     re.VERBOSE | re.DOTALL,
 )
-FORMS = "Give a name from `oddsmith detectors`, file.py:Object or package.module:Object, as in 'lof(k=20)'."
+_FORMS = "Give a name from `oddsmith detectors`, file.py:Object or package.module:Object, as in 'lof(k=20)'."
 
 
 class DetectorText(NamedTuple):
@@ -27,11 +29,17 @@ class DetectorText(NamedTuple):
 
 
 def parse(text: str) -> DetectorText:
-    parts = PATTERN.fullmatch(text.strip())
+    parts = _PATTERN.fullmatch(text.strip())
     if not parts:
-        raise InputError(f"Cannot read the detector {text!r}. {FORMS}")
+        raise InputError(f"Cannot read the detector {text!r}. {_FORMS}")
     params = _parse_params(parts["params"] or "", text)
     return DetectorText((parts["name"] or "").strip(), parts["place"].strip(), params)
+
+
+def home_of(reference: str | None) -> str:
+    """The file or module in a reference; empty for a short name or a Python object."""
+    parts = _PATTERN.fullmatch(reference or "")
+    return parts["place"].rpartition(":")[0] if parts else ""
 
 
 def with_params(stem: str, params: dict[str, Any]) -> str:
@@ -49,22 +57,26 @@ def locate(place: str) -> tuple[Any, str]:
         raise InputError(f"Cannot load detector {place}: there is no file {home}.")
     try:
         module = run_file(Path(home).expanduser().resolve()) if from_file else import_module(home)
+        found = _attribute(module, attribute, home)  # which may be imported lazily
     except InputError:
         raise
     except (Exception, SystemExit) as error:
         raise InputError(
             f"Cannot import {home} for detector {place}: {type(error).__name__}: {error}"
         ) from None
-    try:
-        found = reduce(getattr, attribute.split("."), module)
-    except AttributeError:
-        names = [name for name, value in vars(module).items() if callable(value) or hasattr(value, "fit")]
-        raise InputError(f"{home} has no {attribute!r}. {suggest(attribute, names)}") from None
-    if not (callable(found) or hasattr(found, "fit")):
+    if not looks_like_detector(found):
         raise InputError(
             f"{place} cannot be a detector: it is {found!r:.60}, which has no fit and cannot be called."
         )
     return found, f"{Path(home).name}:{attribute}"
+
+
+def _attribute(module: ModuleType, dotted_name: str, home: str) -> Any:
+    try:
+        return attrgetter(dotted_name)(module)
+    except AttributeError:
+        names = [name for name, value in vars(module).items() if looks_like_detector(value)]
+        raise InputError(f"{home} has no {dotted_name!r}. {suggest(dotted_name, names)}") from None
 
 
 def _short_name(word: str) -> str:
@@ -75,7 +87,7 @@ def _short_name(word: str) -> str:
     if "." in word:
         meant = f"{word}:NAME" if word.endswith(".py") else ":".join(word.rsplit(".", 1))
         raise InputError(f"A colon goes before the detector's own name, as in {meant}.")
-    raise InputError(f"There is no detector {word!r}. {suggest(word, names)} {FORMS}")
+    raise InputError(f"There is no detector {word!r}. {suggest(word, names)} {_FORMS}")
 
 
 def _letters(name: str) -> str:

@@ -4,31 +4,39 @@ Installed libraries count by name and version. The user's files count by content
 detector, so a worker needs no shared disk, and an edit in the middle of a run cannot change its results.
 """
 
-import ast
-import importlib.abc
 import importlib.util
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from modulefinder import ModuleFinder
 from pathlib import Path
-from types import ModuleType
-from typing import Any, NamedTuple
+from types import CodeType
+from typing import Any
 
 from oddsmith import __version__
 from oddsmith.errors import InputError
 from oddsmith.numerics.seeds import digest
 
 
-class SourceFile(NamedTuple):
-    path: str
-    code: bytes
-    package_folders: list[str] | None
+class SourceFile(SourceFileLoader):
+    """Loads one of the user's modules as it was when it was read."""
+
+    def __init__(self, spec: ModuleSpec) -> None:
+        super().__init__(spec.name, spec.origin or spec.name)
+        self.source = Path(self.path).read_bytes() if spec.has_location else b""  # a folder may have no file
+        folders = spec.submodule_search_locations
+        self.package_folders = None if folders is None else list(folders)
+
+    def get_code(self, fullname: str) -> CodeType:
+        return compile(self.source, self.path, "exec")
 
 
-class Snapshot(importlib.abc.MetaPathFinder, importlib.abc.Loader):
+class Snapshot:
+    """In `sys.meta_path`, it makes `import` take the user's modules from here."""
+
     def __init__(self) -> None:
         self.files: dict[str, SourceFile] = {}  # by module
         self.libraries: set[str] = set()  # each with its version
@@ -36,7 +44,7 @@ class Snapshot(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     def add(self, module: str) -> None:
         """Record a module and, if it is the user's, all that it imports."""
         top = module.partition(".")[0]
-        if module in self.files or top in sys.stdlib_module_names or top == "__main__":
+        if module in self.files or top in sys.stdlib_module_names or top in ("", "__main__"):
             return
         if top == "oddsmith" or _is_installed(top):
             self.libraries.update(releases(top))
@@ -44,61 +52,44 @@ class Snapshot(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         spec = _find(module)
         if spec is None:
             return
-        path = spec.origin if spec.has_location else None
-        if path and not Path(path).is_file():
-            raise InputError(
-                f"{module} came from {path}, which is no file now. Put it there, or restart Python."
-            )
-        code = Path(path).read_bytes() if path else b""
-        if path and not path.endswith(".py"):  # the user's compiled extension
-            self.libraries.add(f"{module} {digest(code)[:8]}")
+        try:
+            file = SourceFile(spec)
+        except OSError as error:
+            raise InputError(f"Cannot read {module} ({error}). Put it back, or restart Python.") from None
+        if spec.has_location and not file.path.endswith(".py"):  # the user's compiled extension
+            self.libraries.add(f"{module} {digest(file.source)[:8]}")
             return
-        folders = spec.submodule_search_locations
-        self.files[module] = SourceFile(path or module, code, None if folders is None else list(folders))
-        for imported in filter(None, [spec.parent, *imports(code, spec.parent or "")]):
+        self.files[module] = file
+        for imported in (spec.parent or "", *imports(file.source, spec.parent)):
             self.add(imported)
 
     @property
     def uses_torch(self) -> bool:
         return any(library.startswith("torch ") for library in self.libraries)
 
-    def texts(self) -> dict[str, str]:
-        """The user's files, under the paths that `import` finds them by."""
-        texts = {}
-        for module, file in self.files.items():
-            if file.path.endswith(".py"):
-                depth = module.count(".") + (1 if file.package_folders is None else 2)
-                texts["/".join(Path(file.path).parts[-depth:])] = importlib.util.decode_source(file.code)
-        return texts
-
-    def install(self) -> None:
-        """From now on, import the user's modules from this snapshot."""
-        sys.meta_path.insert(0, self)
-
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if name not in self.files:
-            return None
-        file = self.files[name]
-        loader: Any = self  # the stubs still ask for load_module, which Python has dropped
-        return importlib.util.spec_from_file_location(
-            name, file.path, loader=loader, submodule_search_locations=file.package_folders
+        file = self.files.get(name)
+        return file and importlib.util.spec_from_file_location(
+            name, file.path, loader=file, submodule_search_locations=file.package_folders
         )
 
-    def exec_module(self, module: ModuleType) -> None:
-        file = self.files[module.__name__]
-        exec(compile(file.code, file.path, "exec"), vars(module))
 
-
-def imports(code: bytes, package: str = "") -> Iterator[str]:
-    """The dotted names that a file imports, anywhere in it. Some may be no modules."""
-    with suppress(SyntaxError, ImportError):  # a broken file is for its importer to meet, if it ever does
-        for node in ast.walk(ast.parse(code)):
-            if isinstance(node, ast.Import):
-                yield from (alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom) and (package or not node.level):
-                module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+def imports(code: bytes | CodeType, package: str | None = None) -> Iterator[str]:
+    """The dotted names that a file or a function imports, anywhere in it. Some may be no modules."""
+    try:
+        code = compile(code, "<detector>", "exec") if isinstance(code, bytes) else code
+    except SyntaxError:  # a broken file is for its importer to meet, if it ever does
+        return
+    for kind, statement in ModuleFinder().scan_opcodes(code):
+        if kind != "store":
+            level, names, module = statement if kind == "relative_import" else (0, *statement)
+            with suppress(ImportError):  # a relative import may have no package to start from
+                module = importlib.util.resolve_name("." * level + module, package)
                 yield module
-                yield from (f"{module}.{alias.name}" for alias in node.names)
+                yield from (f"{module}.{name}" for name in names or ())
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from imports(inner, package)
 
 
 @cache
@@ -113,9 +104,8 @@ def releases(top: str) -> list[str]:
 
 def _release(name: str) -> str:
     package = metadata.distribution(name)
-    if package.read_text(
-        "direct_url.json"
-    ):  # from a folder or a repository: it may change and keep its number
+    # One that came from a folder or a repository may change and keep its number.
+    if package.read_text("direct_url.json"):
         return f"{name} {package.version} ({digest(package.read_text('RECORD'))[:8]})"
     return f"{name} {package.version}"
 
