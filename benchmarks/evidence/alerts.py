@@ -18,7 +18,7 @@ from oddsmith.tables.table import Table
 
 BUDGETS = (0.01, 0.05)
 FEWEST_NORMAL = 1_500
-SPLITS = 3
+SPLITS = 10
 HISTORIES = 12
 
 
@@ -42,18 +42,27 @@ def as_frame(table: Table) -> pd.DataFrame:
 
 
 def budget() -> pd.DataFrame:
-    """The alerts on half of the normal rows as a multiple of the budget, after `fit` on the other half."""
-    rows = {}
+    """The alerts on half of the normal rows as a multiple of the budget, after `fit` on the other half.
+
+    It gives the mean over the splits, and the standard deviation of one split. "By chance" is that of a
+    flawless threshold from so many rows, with the error of counting its alerts on as many.
+    """
+    records = []
     for name, normal in normal_rows().items():
-        ratios = []
         for seed in range(SPLITS):
             shuffled = normal.sample(frac=1, random_state=seed)
             model = fit(shuffled[::2], seed=seed)
             scores = model.decision_function(shuffled[1::2])
-            ratios.append([np.mean(scores > with_budget(model, each).threshold) / each for each in BUDGETS])
-        rows[name] = [len(normal) // 2, *np.mean(ratios, axis=0)]
-    rows["mean"] = list(np.mean(list(rows.values()), axis=0))
-    return pd.DataFrame.from_dict(rows, "index", columns=["history", *(f"of {each:.0%}" for each in BUDGETS)])
+            for each in BUDGETS:
+                alerts = np.mean(scores > with_budget(model, each).threshold)
+                records.append(
+                    {"table": name, "history": len(scores), "budget": each, "ratio": alerts / each}
+                )
+    found = pd.DataFrame(records).groupby(["budget", "table", "history"])["ratio"].agg(["mean", "std"])
+    found["by chance"] = [np.sqrt(2 * (1 - each) / (each * rows)) for each, _, rows in found.index]
+    found["within a fifth"] = (found["mean"] - 1).abs() <= 0.2
+    means = found.groupby("budget").mean().assign(table="mean", history=0)
+    return pd.concat([found, means.set_index(["table", "history"], append=True)])
 
 
 def rig(rows: int, seed: int) -> pd.DataFrame:

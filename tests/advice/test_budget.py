@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from oddsmith.advice.budget import threshold_for_new_rows, threshold_for_these_rows
+from oddsmith.advice.budget import Ranking, threshold_for_new_rows
 from oddsmith.advice.neighbourhood import Neighbourhood
 from oddsmith.advice.standing import Standing
 
@@ -38,7 +38,7 @@ def test_a_tie_is_kept_together_on_the_side_nearer_the_budget(counts, alerts):
 )
 def test_rows_tied_at_the_top_alert_unless_they_are_ordinary(top, alerts):
     scores = np.append(np.linspace(0, 1, 1000 - len(top)), top)
-    assert (scores > threshold_for_these_rows(scores, scores, 0.01)).sum() == alerts
+    assert (scores > Ranking(scores, scores).threshold(0.01)).sum() == alerts
 
 
 def sentence(X):

@@ -37,6 +37,12 @@ def test_python_warns_of_drift_and_names_what_moved(fitted):
         oddsmith.score(new, fitted[0])
 
 
+def test_a_constant_column_that_moves_is_counted_once():
+    model = oddsmith.fit(readings(300).assign(errors=0), detector="knn")
+    with pytest.warns(UserWarning, match=r"moved: errors \(above 0 in 100% of the rows, up from 0%\)\. "):
+        oddsmith.score(readings(100, seed=1).assign(errors=3), model)
+
+
 def test_rows_with_times_set_the_threshold_on_later_rows():
     history, later = (drifting(*span, slope=0.01).drop(columns="kind") for span in ((0, 1000), (1000, 1100)))
     rates = {}

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import oddsmith
@@ -33,6 +34,37 @@ def test_what_is_reported_comes_true_on_new_rows(advised):
         assert getattr(found, name).low <= outcome <= getattr(found, name).high
     assert outcomes["auc"] > 0.9
     assert scored["alert"].mean() == pytest.approx(0.05, abs=0.015)
+
+
+def test_the_interval_allows_for_what_the_saved_model_gains_from_more_rows():
+    """Normal rows fill many small clumps, and a fit on some of the rows has not seen them all."""
+
+    def clumps(rows, rng):
+        y = np.arange(rows) < rows // 5
+        return centres[rng.integers(len(centres), size=rows)] + rng.normal(size=(rows, 3)) * (
+            0.001 + y[:, None]
+        ), y
+
+    def nearest(training, rows):
+        return cdist(rows, training).min(axis=1)
+
+    rng = np.random.default_rng(0)
+    centres = rng.normal(size=(800, 3))
+    found, (new, y) = oddsmith.recommend(*clumps(1200, rng), detectors=nearest), clumps(5000, rng)
+    outcome = roc_auc_score(y, found.model.decision_function(new))
+    assert found.auc.value + 0.04 < outcome <= found.auc.high
+
+
+def test_a_pick_of_the_users_scores_after_its_sandbox_has_closed_and_may_refuse_few_rows():
+    def oracle(training, rows):
+        assert len(training) > 30
+        return rows[:, 0]
+
+    X = np.random.default_rng(0).normal(size=(160, 30))
+    X[:80, 0] += 2.5
+    found = oddsmith.recommend(X, np.arange(160) < 80, anomaly=True, detectors=oracle)
+    assert found.pick.startswith("oracle")
+    assert found.model.decision_function(X).argmax() == X[:, 0].argmax()
 
 
 def test_clear_losers_go_early_and_the_yardsticks_stay(advised):

@@ -50,6 +50,7 @@ def test_rows_that_cannot_be_scored_are_marked_and_kept(advised):
     assert scored.at[4, "alert"] == 1
 
 
+@pytest.mark.filterwarnings("ignore:.*drifted")
 def test_an_alert_names_the_feature_that_was_spoilt(advised):
     new = claims(90, seed=1, share=0)
     spoilt = np.resize(["amount", "age", "noise"], 90)

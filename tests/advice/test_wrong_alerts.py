@@ -106,6 +106,22 @@ def test_no_common_combination_of_categories_stands_apart(use, labels):
     assert "well apart" not in said and scored["alert"].mean() < 0.11
 
 
+def test_an_anomaly_in_the_history_does_not_explain_away_its_like(use):
+    history, new = readings(600), readings(100, seed=1)
+    history.loc[7], new.loc[3] = [9999, 30], [9990, 33]
+    use("fit", history, detector="knn")
+    said, scored = use("score", new, model="model")
+    assert scored.at[3, "reasons"].startswith("temp 9,990 (usually") and "well apart" in said
+
+
+def test_a_value_that_is_odd_for_its_category_is_set_beside_that_category(use):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"shop": np.resize(["kiosk", "grocer"], 600)})
+    rows["amount"] = (np.resize([9, 300], 600) * rng.lognormal(0, 0.1, 600)).round(2)
+    rows.loc[0, "amount"] = 450
+    assert "where shop is kiosk" in use("score", rows, detector="knn")[1].at[0, "reasons"]
+
+
 def test_normal_rows_alone_make_a_model(use):
     use("fit", readings(300).assign(kind="ok"))
     assert use("score", "temp,flow\n70,30\n95,30\n", model="model")[1]["alert"].tolist() == [0, 1]

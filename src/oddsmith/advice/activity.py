@@ -13,16 +13,12 @@ SECONDS_BETWEEN_LINES = 5.0  # in a log; a terminal has one line that is redrawn
 Announce = Callable[[str], None]
 
 
-def silently(text: str) -> None:
-    pass
-
-
 @contextmanager
 def activity(first: str, shown: bool) -> Iterator[Announce]:
     """Yields a function that takes the text for the next step."""
     console = Console(stderr=True, markup=False, highlight=False, emoji=False)
     if not shown:
-        yield silently
+        yield lambda text: None
     elif console.is_terminal:
         with console.status(Text(first)) as status:
             yield lambda text: status.update(Text(text))

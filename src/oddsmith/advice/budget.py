@@ -1,9 +1,11 @@
 """The alert budget: the share of rows to alert on, and the threshold that spends it."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
+from oddsmith.advice.members import mean_ranks, with_novelty
 from oddsmith.errors import InputError
 from oddsmith.numerics.arrays import Floats
 
@@ -32,23 +34,32 @@ def rows_within(budget: float, rows: int) -> int:
     return max(1, int(budget * rows + 1e-9))
 
 
-def threshold_for_these_rows(
-    scores: Floats, raw: Floats, budget: float, only_far_ties: bool = False
-) -> float:
-    """Above it lie the top `budget` of the rows, and those that tie with them unless they are ordinary.
+class Ranking(NamedTuple):
+    """Rows that were scored against each other."""
 
-    A tie is not ordinary if it is small, if it ranks first, or if the detector's `raw` scores put it far
-    above the lower rows.
-    """
-    wanted = rows_within(budget, len(scores))
-    last = np.partition(scores, -wanted)[-wanted]
-    reached = int(np.count_nonzero(scores >= last))
-    excess = (reached - wanted) / len(scores)
-    is_far = excess <= MOST_TIED and _is_far(raw[scores == last].min(), raw[scores < last])
-    is_first = excess <= MOST_TIED / 2 and not (scores > last).any()
-    is_small = excess <= MOST_TIED and reached <= SMALL_TIE * wanted
-    alerts = not excess or is_far or (not only_far_ties and (is_first or is_small))
-    return float(np.nextafter(last, -np.inf) if alerts else last)
+    scores: Floats
+    raw: Floats  # a detector's own scores, whose gaps mean something
+
+    @classmethod
+    def of(cls, raw: Floats, novelty: Floats) -> Ranking:
+        """From a row of `raw` scores for each detector."""
+        return cls(with_novelty(mean_ranks(raw, raw), novelty), raw[0])
+
+    def threshold(self, budget: float, only_far_ties: bool = False) -> float:
+        """Above it lie the top `budget` of the rows, and those that tie with them unless they are ordinary.
+
+        A tie is not ordinary if it is small, if it ranks first, or if it lies far above the lower rows.
+        """
+        scores, raw = self
+        wanted = rows_within(budget, len(scores))
+        last = np.partition(scores, -wanted)[-wanted]
+        reached = int(np.count_nonzero(scores >= last))
+        excess = (reached - wanted) / len(scores)
+        is_far = excess <= MOST_TIED and _is_far(raw[scores == last].min(), raw[scores < last])
+        is_first = excess <= MOST_TIED / 2 and not (scores > last).any()
+        is_small = excess <= MOST_TIED and reached <= SMALL_TIE * wanted
+        alerts = not excess or is_far or (not only_far_ties and (is_first or is_small))
+        return float(np.nextafter(last, -np.inf) if alerts else last)
 
 
 def _is_far(tie: float, lower: Floats) -> bool:

@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from oddsmith.advice.budget import threshold_for_new_rows
-from oddsmith.advice.members import FitAndScore, Member, naming_failures, rank
+from oddsmith.advice.candidates import is_auto
+from oddsmith.advice.members import Member, mean_ranks, ranks_under, with_novelty
 from oddsmith.numerics.arrays import Floats, Ints
-from oddsmith.numerics.geometry import Geometry
 from oddsmith.tables.encoder import Encoder
-from oddsmith.tables.scaling import Scaling
 from oddsmith.tables.table import Table
 
 FOLDS = 10
@@ -85,21 +84,35 @@ def sample(rows: Ints, most: int, rng: np.random.Generator) -> Ints:
 
 
 def held_out_scores(
-    members: Sequence[Member], parts: Iterable[tuple[Floats, Encoded]], run: FitAndScore
+    members: Sequence[Member], parts: Iterable[tuple[Floats, Encoded]]
 ) -> tuple[Floats, Floats]:
     """Each member's own scores for the held-out rows when fitted on each part, and those rows' novelty."""
     raw, novelty = [], []
     for training, held_out in parts:
-        raw.append([refitted_scores(member, training, held_out.X, run) for member in members])
+        raw.append([_fold_scores(member, training, held_out.X) for member in members])
         novelty.append(held_out.novelty)
     return np.hstack(raw), np.concatenate(novelty)
 
 
-def refitted_scores(member: Member, training: Floats, X: Floats, run: FitAndScore) -> Floats:
-    scaling = Scaling.fit(member.scaling.name, training)
-    with naming_failures(member.algorithm):
-        return run(member.algorithm, Geometry(scaling.apply(training)), scaling.apply(X), member.seed)
+def _fold_scores(member: Member, training: Floats, X: Floats) -> Floats:
+    fold = Member.of(member.algorithm, member.scaling.name, training, member.seed, member.fit)
+    raw = fold.raw(X)
+    if not is_auto(member.algorithm):
+        return raw
+    # auto scales its scores by its own sample, so a fold's are shifted to the model's, quantile by quantile.
+    own = np.sort(fold.raw_of_training())
+    final = np.quantile(member.raw_of_training(), np.linspace(0, 1, len(own)))
+    return raw + np.interp(raw, own, final - own)
 
 
-def mean_ranks(raw: Iterable[Floats], references: Floats) -> Floats:
-    return np.mean([rank(*pair) for pair in zip(raw, references, strict=True)], axis=0)
+def calibrate(
+    members: Sequence[Member], held_out: Floats, novelty: Floats, anomalies: Encoded, frequency: float
+) -> Calibration:
+    """Give each member its row of `held_out` scores to rank by, and score the anomalies on that scale."""
+    for member, reference in zip(members, held_out, strict=True):
+        member.reference = reference
+    return Calibration(
+        normal=with_novelty(mean_ranks(held_out, held_out), novelty),
+        anomalous=with_novelty(ranks_under(members, anomalies.X), anomalies.novelty),
+        frequency=frequency,
+    )

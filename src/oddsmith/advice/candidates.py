@@ -3,11 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from oddsmith.advice.members import naming_failures
 from oddsmith.errors import InputError
-from oddsmith.numerics.arrays import Floats
 from oddsmith.plugins.algorithm import Algorithm, resolve, with_distinct_names
-from oddsmith.plugins.batch import depends_on_batch
 from oddsmith.tables.dependence import column_kinds
 from oddsmith.tables.table import Table
 
@@ -19,7 +16,9 @@ GRID = (
     *(DEFAULT, "knn", "knn(k=[1, 20])", "lof", "lof(k=10)", "iforest", "iforest(subsample=256)", "egmm"),
     *("egmm(components=1)", "rkde", "abod", "ocsvm", "svdd", "loda", "tmd"),
 )
-BASELINES = {"tmd": f"tmd, {ROBUST}", "iforest": f"iforest, {ROBUST}"}
+# LODA's default of three projections a column would outlast all the others on a very wide table.
+WIDE, WIDE_LODA = 1_000, "loda(projections=3000)"
+BASELINES: dict[str, str] = {"tmd": f"tmd, {ROBUST}", "iforest": f"iforest, {ROBUST}"}
 # auto scales for itself, and a forest's cuts are the same under any linear scaling.
 _FEWER_SCALINGS = {DEFAULT: ("none",), "iforest": (ROBUST, "log-scaled")}
 
@@ -32,14 +31,9 @@ class Candidate(NamedTuple):
     def name(self) -> str:
         return self.algorithm.name if self.scaling == "none" else f"{self.algorithm.name}, {self.scaling}"
 
-    @property
-    def family(self) -> str:
-        """The detector, without its parameters."""
-        return _family(self.algorithm)
-
     def suited_to(self, table: Table) -> Candidate:
         """The default detector is told which of the table's features are categories."""
-        if not (self.algorithm.built_in and self.family == DEFAULT and table.categories):
+        if not (is_auto(self.algorithm) and table.categories):
             return self
         params = self.algorithm.unpickle()[1] | {"column_kinds": column_kinds(table)}
         return self._replace(algorithm=resolve(DEFAULT, self.algorithm.name, params)[0])
@@ -69,11 +63,12 @@ def one_candidate(detector: Any) -> Candidate:
     return Candidate(algorithms[0], _scalings(algorithms[0])[0])
 
 
-def all_candidates(added: Sequence[Algorithm] = ()) -> list[Candidate]:
+def all_candidates(table: Table, added: Sequence[Algorithm]) -> list[Candidate]:
     """Those that share a scaling stand together, and the default is first."""
-    algorithms = with_distinct_names([*named_algorithms(GRID), *added])
+    grid = [WIDE_LODA if name == "loda" and len(table.columns) > WIDE else name for name in GRID]
+    algorithms = with_distinct_names([*named_algorithms(grid), *added])
     return [
-        Candidate(algorithm, scaling)
+        Candidate(algorithm, scaling).suited_to(table)
         for scaling in ("none", *SCALINGS)
         for algorithm in algorithms
         if scaling in _scalings(algorithm)
@@ -91,25 +86,22 @@ def require_new_rows(algorithm: Algorithm) -> None:
 class BatchDependenceError(InputError):
     """A detector that can never be a model, as opposed to one that failed on some rows."""
 
-    @classmethod
-    def of(cls, algorithm: Algorithm) -> BatchDependenceError:
-        return cls(
+    def __init__(self, algorithm: Algorithm) -> None:
+        super().__init__(
             f"{algorithm.name} gives a row a score that depends on the other rows in its batch, so no "
             "threshold would hold for it and it cannot be a model. Choose another detector, or rank one "
             "table with `oddsmith score FILE --detector ...`."
         )
 
 
-def require_row_by_row(algorithm: Algorithm, X: Floats) -> None:
-    with naming_failures(algorithm):
-        depends = depends_on_batch(algorithm, X)
-    if depends:
-        raise BatchDependenceError.of(algorithm)
-
-
-def _family(algorithm: Algorithm) -> str:
+def family(algorithm: Algorithm) -> str:
+    """The detector, without its parameters."""
     return (algorithm.reference or algorithm.name).partition("(")[0]
 
 
+def is_auto(algorithm: Algorithm) -> bool:
+    return algorithm.built_in and family(algorithm) == DEFAULT
+
+
 def _scalings(algorithm: Algorithm) -> Sequence[str]:
-    return _FEWER_SCALINGS.get(_family(algorithm), SCALINGS) if algorithm.built_in else SCALINGS
+    return _FEWER_SCALINGS.get(family(algorithm), SCALINGS) if algorithm.built_in else SCALINGS

@@ -15,22 +15,33 @@ Measure = Callable[[Curve], Floats]
 
 
 class Evaluation:
-    def __init__(self, report: Part, pick: Floats, frequency: float, seed: int) -> None:
-        self._report, self._pick, self._frequency, self._seed = report, pick, frequency, seed
+    """`with_half` holds the pick's scores when it is fitted on half as many rows, where they are known."""
+
+    def __init__(
+        self, report: Part, pick: Floats, with_half: Floats | None, frequency: float, seed: int
+    ) -> None:
+        self._report, self._frequency, self._seed = report, frequency, seed
+        self._pick, self._with_half = pick, with_half
         self._draws = self._plausible_curves(pick)
 
-    def estimate(self, measure: Measure, when_older: Floats) -> Estimate:
-        """A measure of the pick, with its 95% interval.
+    def estimate(self, measure: Measure) -> Estimate:
+        """A measure of the pick, with a 95% interval for the model that is made of it.
 
-        For rows in time order, the interval also spans the next period as the blocks of this one predict it,
-        both for the pick and for `when_older`: its scores when fitted on less recent rows.
+        That model has more rows, so it may gain again what the pick gained from the second half of its own.
+        In time order, the interval spans the next period instead, as the blocks of this one predict it.
         """
-        y = self._report.y
-        found = Estimate.of(float(measure(curve(y, self._pick))), measure(self._draws))
-        if self._report.periods is None:
-            return found
-        spans = [found, *(self._next_period(measure, scores) for scores in (self._pick, when_older))]
-        return Estimate(found.value, min(span.low for span in spans), max(span.high for span in spans))
+        y, periods = self._report.y, self._report.periods
+        value, low, high = Estimate.of(float(measure(curve(y, self._pick))), measure(self._draws))
+        if self._with_half is not None:
+            gain = max(value - float(measure(curve(y, self._with_half))), 0)
+            perfect = float(measure(curve(y, y.astype(float))))
+            high = min(high + gain, perfect)
+        if periods is not None:
+            remainders = [periods != period for period in np.unique(periods)]
+            values = [measure(curve(y[rest], self._pick[rest])) for rest in remainders if y[rest].any()]
+            later = next_period(value, np.array(values))
+            low, high = min(low, later.low), max(high, later.high)
+        return Estimate(value, low, high)
 
     def beats_chance(self, scores: Floats) -> bool:
         draws = (self._draws if scores is self._pick else self._plausible_curves(scores)).auc()
@@ -49,9 +60,3 @@ class Evaluation:
 
     def _plausible_curves(self, scores: Floats) -> Curve:
         return plausible_curves(self._report.truth, scores, np.random.default_rng(self._seed))
-
-    def _next_period(self, measure: Measure, scores: Floats) -> Estimate:
-        y, periods = self._report.y, np.asarray(self._report.periods)
-        remainders = [periods != period for period in np.unique(periods)]
-        values = [measure(curve(y[rest], scores[rest])) for rest in remainders if y[rest].any()]
-        return next_period(float(measure(curve(y, scores))), np.array(values))

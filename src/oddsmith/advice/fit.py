@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from oddsmith.advice.activity import activity
 from oddsmith.advice.budget import share
-from oddsmith.advice.candidates import one_candidate, require_new_rows, require_row_by_row
-from oddsmith.advice.members import fit_and_score
+from oddsmith.advice.candidates import BatchDependenceError, Candidate, one_candidate, require_new_rows
+from oddsmith.advice.members import naming_failures
 from oddsmith.advice.model import Model
 from oddsmith.advice.options import FitRequest
 from oddsmith.advice.storage import claim_folder
@@ -14,7 +16,11 @@ from oddsmith.datasets.sources import read_source
 from oddsmith.errors import InputError
 from oddsmith.keywords import keywords_of
 from oddsmith.numerics.seeds import derive_seed
+from oddsmith.plugins.algorithm import Algorithm
+from oddsmith.plugins.batch import depends_on_batch
 from oddsmith.tables.scaling import Scaling
+from oddsmith.tables.table import Table
+lazy from oddsmith.advice.page import save_with_page
 
 FEWEST_ROWS = 20
 
@@ -41,29 +47,33 @@ def fit(request: FitRequest) -> Model:
         candidate = one_candidate(request.detector)
         require_new_rows(candidate.algorithm)
         table = read_source(request.source, None, request)
-        candidate = candidate.suited_to(table)
         if len(table) < FEWEST_ROWS:
             raise InputError(f"{table.name} has {len(table)} usable rows, and a model needs {FEWEST_ROWS}.")
         if not candidate.algorithm.built_in:
-            some = table.take(slice(None, None, len(table) // 1000 + 1)).X
-            require_row_by_row(candidate.algorithm, Scaling.fit(candidate.scaling, some).apply(some))
+            _require_row_by_row(candidate, table)
         order, order_notes = time_order(table, request.split, request.seed)
         model = train(
             candidate.name,
-            [candidate],
-            history=table if order is None else table.take(order),
-            anomalies=table.take(slice(0)),
+            [candidate.suited_to(table)],
+            table,
+            np.zeros(len(table), int),
+            order,
             frequency=0.0,
             budget=budget,
-            in_time_order=order is not None,
             seed=derive_seed(request.seed, "fit"),
-            run=fit_and_score,
+            fit=Algorithm.fit,
             announce=announce,
         )
         model = replace(model, notes=(*model.notes, *order_notes, *table.notes))
         if folder:
-            from oddsmith.advice.page import save_with_page  # matplotlib is slow to import
-
             announce("Drawing the model's page")
             save_with_page(model, folder, table.name)
     return model
+
+
+def _require_row_by_row(candidate: Candidate, table: Table) -> None:
+    some = table.take(slice(None, None, len(table) // 1000 + 1)).X
+    with naming_failures(candidate.algorithm):
+        depends = depends_on_batch(candidate.algorithm, Scaling.fit(candidate.scaling, some).apply(some))
+    if depends:
+        raise BatchDependenceError(candidate.algorithm)

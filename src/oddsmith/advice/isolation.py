@@ -1,13 +1,13 @@
 """Other people's detectors run in a sandbox, as in a study, so that none can hang or crash a comparison."""
 
 from oddsmith.advice.candidates import BatchDependenceError
-from oddsmith.advice.members import fit_and_score
 from oddsmith.errors import InputError
 from oddsmith.execution.isolated import IsolatedFit, loaded
 from oddsmith.execution.limits import Limits, default_gigabytes
 from oddsmith.execution.sandbox import Sandbox
 from oddsmith.numerics.arrays import Floats
 from oddsmith.numerics.geometry import Geometry
+from oddsmith.plugins.adapters import Fitted
 from oddsmith.plugins.algorithm import Algorithm
 from oddsmith.plugins.batch import depends_on_batch
 
@@ -15,8 +15,6 @@ TIMEOUT = 600.0
 
 
 class Isolation:
-    """A `FitAndScore` that runs built-in detectors here, and all others in the sandbox."""
-
     def __init__(self, sandbox: Sandbox, timeout: float | None, memory: float | None) -> None:
         for option, value in (("--timeout", timeout), ("--memory", memory)):
             if value is not None and not value > 0:
@@ -25,12 +23,14 @@ class Isolation:
         self._limits = Limits(timeout or TIMEOUT, memory or default_gigabytes(1))
         self._checked: set[str] = set()
 
-    def __call__(self, algorithm: Algorithm, training: Geometry, X: Floats, seed: int) -> Floats:
+    def fit(self, algorithm: Algorithm, training: Floats | Geometry, seed: int) -> Fitted | IsolatedFit:
+        """Built-in detectors are fitted here, and all others in the sandbox."""
         if algorithm.built_in:
-            return fit_and_score(algorithm, training, X, seed)
-        scores = IsolatedFit(self._sandbox, algorithm, training.X, seed, self._limits).decision_function(X)
+            return algorithm.fit(training, seed)
+        X = training.X if isinstance(training, Geometry) else training
+        fitted = IsolatedFit(self._sandbox, algorithm, X, seed, self._limits)
         if algorithm.fingerprint not in self._checked:
-            if self._sandbox.call(depends_on_batch, loaded(algorithm), training.X, limits=self._limits):
-                raise BatchDependenceError.of(algorithm)
+            if self._sandbox.call(depends_on_batch, loaded(algorithm), X, limits=self._limits):
+                raise BatchDependenceError(algorithm)
             self._checked.add(algorithm.fingerprint)
-        return scores
+        return fitted

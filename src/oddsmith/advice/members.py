@@ -1,24 +1,20 @@
 """Fitted detectors on one scale, so that their scores can be averaged and thresholded."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from oddsmith.errors import InputError
 from oddsmith.numerics.arrays import Floats
 from oddsmith.numerics.geometry import Geometry
-from oddsmith.plugins.adapters import Fitted
 from oddsmith.plugins.algorithm import Algorithm
 from oddsmith.tables.scaling import Scaling
 
-FitAndScore = Callable[[Algorithm, Geometry, Floats, int], Floats]
-
-
-def fit_and_score(algorithm: Algorithm, training: Geometry, X: Floats, seed: int) -> Floats:
-    return algorithm.fit(training, seed).decision_function(X)
+Fit = Callable[[Algorithm, Floats | Geometry, int], Any]  # `Algorithm.fit`, or the same in a sandbox
 
 
 @contextmanager
@@ -39,20 +35,27 @@ class Member:
     training: Floats  # unscaled
     seed: int
     reference: Floats  # its scores for normal rows that it was not fitted on
+    fit: Fit = Algorithm.fit
 
     @classmethod
-    def of(cls, algorithm: Algorithm, scaling: str, training: Floats, seed: int) -> Member:
+    def of(
+        cls, algorithm: Algorithm, scaling: str, training: Floats, seed: int, fit: Fit = Algorithm.fit
+    ) -> Member:
         """A member whose `reference` is still to be measured."""
-        return cls(algorithm, Scaling.fit(scaling, training), training, seed, np.empty(0))
+        return cls(algorithm, Scaling.fit(scaling, training), training, seed, np.empty(0), fit)
 
     @cached_property
-    def fitted(self) -> Fitted:
-        return self.algorithm.fit(self.scaling.apply(self.training), self.seed)
+    def _fitted(self) -> Any:
+        return self.fit(self.algorithm, self.scaling.apply(self.training), self.seed)
 
     def raw(self, X: Floats) -> Floats:
-        """The detector's own scores."""
+        """The detector's own scores for new rows."""
         with naming_failures(self.algorithm):
-            return self.fitted.decision_function(self.scaling.apply(X))
+            return self._fitted.decision_function(self.scaling.apply(X)) if len(X) else np.empty(0)
+
+    def raw_of_training(self) -> Floats:
+        with naming_failures(self.algorithm):
+            return self._fitted.decision_scores_
 
 
 def rank(raw: Floats, reference: Floats) -> Floats:
@@ -74,9 +77,13 @@ def _shares_below(reference: Floats) -> tuple[Floats, Floats]:
     return values, (counts.cumsum() - (counts - 1) / 2) / (len(reference) + 1)
 
 
-def mean_rank(members: Sequence[Member], X: Floats) -> Floats:
+def mean_ranks(raw: Iterable[Floats], references: Iterable[Floats]) -> Floats:
+    return np.mean([rank(*pair) for pair in zip(raw, references, strict=True)], axis=0)
+
+
+def ranks_under(members: Sequence[Member], X: Floats) -> Floats:
     """The ranks are among fixed rows, so that no row's score depends on its batch."""
-    return np.mean([rank(member.raw(X), member.reference) for member in members], axis=0)
+    return mean_ranks((member.raw(X) for member in members), (member.reference for member in members))
 
 
 def with_novelty(ranks: Floats, novelty: Floats) -> Floats:

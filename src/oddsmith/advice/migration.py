@@ -8,13 +8,11 @@ from typing import Any
 import numpy as np
 
 from oddsmith.advice.budget import percent, share
-from oddsmith.advice.calibration import Calibration, folds, held_out_scores, mean_ranks
-from oddsmith.advice.drift import Baseline
-from oddsmith.advice.members import fit_and_score, mean_rank, with_novelty
+from oddsmith.advice.calibration import Calibration, calibrate, folds, held_out_scores
+from oddsmith.advice.members import mean_ranks
 from oddsmith.advice.model import Model, with_budget
 from oddsmith.advice.options import ALERTS
 from oddsmith.tables.encoder import Encoder
-from oddsmith.tables.table import Table
 from oddsmith.wording import joined
 
 # Format 1 kept no labels, but its probe rows hold anomalies three times as often as the table did. With a
@@ -37,8 +35,6 @@ def from_format_1(
         "in_time_order": False,
         "members": [described | {"version": 1} for described in facts["members"]],
         "encoder": encoder_facts,
-        "drivers": {},
-        "baseline": Baseline.of(Table(facts["name"], normal, features)),
     }
     added_arrays = {
         "normal_novelty": np.ones(len(normal)),
@@ -64,22 +60,13 @@ def _budget(calibration: Calibration, threshold: float, page: Path) -> float:
 
 def recalibrated(model: Model, revised: list[str], made_by: str) -> Model:
     """The model with its ranks and threshold measured again, on its stored rows, for the same budget."""
-    seed, normal = model.members[0].seed, model.normal
-    pairs = folds(len(normal.X), model.in_time_order, np.random.default_rng(seed))
+    normal = model.normal
+    pairs = folds(len(normal.X), model.in_time_order, np.random.default_rng(model.members[0].seed))
     parts = ((normal.X[training], normal.take(held_out)) for training, held_out in pairs)
-    references, novelty = held_out_scores(model.members, parts, fit_and_score)
-    normal_scores = with_novelty(mean_ranks(references, references), novelty)
-    members = tuple(
-        replace(member, reference=reference)
-        for member, reference in zip(model.members, references, strict=True)
-    )
-    ranks = mean_rank(members, np.vstack([model.probe, model.anomalies.X]))
-    probe_ranks, anomaly_ranks = np.split(ranks, [len(model.probe)])
-    anomaly_scores = with_novelty(anomaly_ranks, model.anomalies.novelty)
+    held_out, novelty = held_out_scores(model.members, parts)
+    calibration = calibrate(model.members, held_out, novelty, model.anomalies, model.calibration.frequency)
     note = (
         f"The scores of {joined(revised)} have been revised since oddsmith {made_by} made this model, so its "
         f"threshold was set again for the same budget of {percent(model.alerts)}. Its file is unchanged."
     )
-    calibration = Calibration(normal_scores, anomaly_scores, model.calibration.frequency)
-    renewed = replace(model, members=members, calibration=calibration, probe_ranks=probe_ranks, notes=(note,))
-    return with_budget(renewed, model.alerts)
+    return with_budget(replace(model, calibration=calibration, notes=(note,)), model.alerts)

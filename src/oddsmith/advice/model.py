@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.advice.budget import percent
+from oddsmith.advice.budget import Ranking, percent
 from oddsmith.advice.calibration import Calibration, Encoded
-from oddsmith.advice.drift import Baseline
-from oddsmith.advice.members import Member, mean_rank, with_novelty
+from oddsmith.advice.members import Member, ranks_under, with_novelty
 from oddsmith.numerics.arrays import Floats, Mask
 from oddsmith.tables.encoder import Encoder
 from oddsmith.wording import counted
@@ -46,13 +45,9 @@ class Model:
     members: tuple[Member, ...]
     encoder: Encoder
     calibration: Calibration
-    baseline: Baseline  # of the whole history
     normal: Encoded  # the rows that the members are fitted on
     in_time_order: bool  # whether those rows are, and the threshold was set on later rows
     anomalies: Encoded  # the rows behind `calibration.anomalous`
-    probe: Floats  # a few rows that show whether the detectors still score as they did
-    probe_ranks: Floats
-    drivers: dict[str, int]  # how many held-out alerts have each column as their first reason
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -80,11 +75,15 @@ class Model:
 
 
 def scores_of(model: Model, rows: Encoded) -> Floats:
-    if not len(rows.X):
-        return np.empty(0)
-    scores = with_novelty(mean_rank(model.members, rows.X), rows.novelty)
+    scores = with_novelty(ranks_under(model.members, rows.X), rows.novelty)
     least = model.threshold + (1 - model.threshold) / 100
     return np.where(_always_alerts(model, rows), np.maximum(scores, least), scores)
+
+
+def history_ranking(model: Model) -> tuple[Ranking, float]:
+    """The rows that the model is fitted on, scored against each other, and the share of such that alert."""
+    raw = np.array([member.raw_of_training() for member in model.members])
+    return Ranking.of(raw, model.normal.novelty), float(np.mean(model.calibration.normal > model.threshold))
 
 
 def expected_share(model: Model) -> float:
@@ -96,7 +95,7 @@ def expected_share(model: Model) -> float:
 
 def _always_alerts(model: Model, rows: Encoded) -> Mask:
     """What normal rows all but never show must alert, however far out the threshold lies."""
-    return rows.novelty <= max(1.5 / model.baseline.rows, model.alerts / 5)
+    return rows.novelty <= max(1.5 / model.encoder.profile.rows, model.alerts / 5)
 
 
 def with_budget(model: Model, budget: float) -> Model:
@@ -106,7 +105,7 @@ def with_budget(model: Model, budget: float) -> Model:
 def describe(model: Model) -> list[str]:
     judged = "later rows than it was fitted on" if model.in_time_order else "rows that it was not fitted on"
     return [
-        f"The model is {model.name}, from {counted(model.baseline.rows, 'row')} and "
+        f"The model is {model.name}, from {counted(model.encoder.profile.rows, 'row')} and "
         f"{counted(len(model.columns), 'column')}.",
         f"It alerts on scores above {model.threshold:.4f}, which about {percent(model.alerts)} of new rows "
         f"like these will exceed. That was measured on {judged}.",

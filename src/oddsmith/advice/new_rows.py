@@ -10,11 +10,9 @@ from oddsmith.advice.activity import Announce
 from oddsmith.advice.budget import percent
 from oddsmith.advice.calibration import Encoded
 from oddsmith.advice.drift import Drift
-from oddsmith.advice.model import Model, expected_share, scores_of
-from oddsmith.advice.neighbourhood import Neighbourhood
+from oddsmith.advice.model import Model, expected_share, history_ranking, scores_of
 from oddsmith.advice.output import with_scores
-from oddsmith.advice.reasons import explain
-from oddsmith.advice.standing import Standing
+from oddsmith.advice.review import Review
 from oddsmith.advice.summary import Tracker
 from oddsmith.datasets.sources import naming, stream_frames
 from oddsmith.errors import InputError
@@ -29,8 +27,8 @@ def score_new_rows(
     source: Any, model: Model, options: ReadOptions, tracker: Tracker, announce: Announce
 ) -> Iterator[pd.DataFrame]:
     _check_options(model, options)
-    encoder, drift, normal = model.encoder, Drift(model.baseline), Neighbourhood(model.normal.X)
-    standing = Standing(normal)
+    encoder, drift = model.encoder, Drift(model.encoder.profile)
+    review = Review(encoder, model.members, lambda rows: model.normal.X[rows], *history_ranking(model))
     rows_at_once = min(max(CELLS_AT_ONCE // model.normal.X.shape[1], 200), 50_000)
     for cells in stream_frames(source, options, rows_at_once):
         announce(f"Scoring: {tracker.rows:,} rows so far")
@@ -38,18 +36,14 @@ def score_new_rows(
             for name in options.drop:
                 find_column(name, list(cells.columns))
             table = encoder.read(cells, options)
-        rows = Encoded.of(table, encoder)
-        scores = scores_of(model, rows)
-        alerted = np.flatnonzero(scores > model.threshold)
-        reasons = explain(table.take(alerted), rows.X[alerted], encoder, normal, model.members, fitted=False)
-        standing.add(rows.X[alerted])
+        scores = scores_of(model, Encoded.of(table, encoder))
+        reasons = review.explain(table.take(scores > model.threshold), fitted=False)
         drift.add(table)
         tracker.notes += [note for note in table.notes if note not in tracker.notes]
-        skipped = pd.Series(table.skipped, dtype=object)
-        yield tracker.add(with_scores(cells, pd.Series(scores, table.row_numbers), reasons, skipped), encoder)
+        yield tracker.add(with_scores(cells, table, scores, reasons), encoder)
     if not tracker.rows:
         raise InputError(f"{source if isinstance(source, str) else 'The table'} has no rows to score.")
-    tracker.conclude(standing, _drift_note(model, drift, tracker.alerts, tracker.rows - tracker.unscored))
+    tracker.conclude(review.standing, _drift_note(model, drift, tracker))
 
 
 def _check_options(model: Model, options: ReadOptions) -> None:
@@ -57,7 +51,7 @@ def _check_options(model: Model, options: ReadOptions) -> None:
     used = set(map(name_key, model.columns))
     conflicts = [f"--drop {name}" for name in options.drop if name_key(name) in used]
     conflicts += [f"--keep {name}" for name in options.keep if name_key(name) not in used]
-    if options.one_hot is False and model.baseline.labels:
+    if options.one_hot is False and model.encoder.profile.categories:
         conflicts.append("--no-one-hot")
     if options.difficulty_column is not None:
         conflicts.append("--difficulty-column")
@@ -68,8 +62,9 @@ def _check_options(model: Model, options: ReadOptions) -> None:
         )
 
 
-def _drift_note(model: Model, drift: Drift, alerts: int, rows: int) -> str:
+def _drift_note(model: Model, drift: Drift, tracker: Tracker) -> str:
     """A warning if there are more alerts than chance and a rough threshold can account for."""
+    alerts, rows = tracker.alerts, tracker.rows - tracker.unscored
     promised = max(model.alerts, expected_share(model))
     expected = (FAR_MORE * promised + 2 / len(model.calibration.scores)) * rows
     if alerts <= min(expected, (1 + promised) / 2 * rows) + 3 * np.sqrt(expected) + 1:

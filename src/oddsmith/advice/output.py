@@ -11,18 +11,19 @@ import pandas as pd
 
 from oddsmith.errors import InputError
 from oddsmith.numerics.archive import replacing
+from oddsmith.numerics.arrays import Floats
 from oddsmith.store.spreadsheet import as_text
 from oddsmith.tables.columns import name_key, read_numbers
 from oddsmith.tables.options import ReadOptions
+from oddsmith.tables.table import Table
 
 ADDED = ("score", "alert", "reasons", "problem")
 
 
-def with_scores(
-    cells: pd.DataFrame, scores: pd.Series, alerts: pd.Series, skipped: pd.Series
-) -> pd.DataFrame:
-    """Join by row number, which indexes all four. `alerts` holds the reasons, and `skipped` the problems."""
-    scores = scores.reindex(cells.index)
+def with_scores(cells: pd.DataFrame, table: Table, of_rows: Floats, alerts: pd.Series) -> pd.DataFrame:
+    """Join the cells to the scores of `table`'s rows, by row number. `alerts` holds the reasons."""
+    scores = pd.Series(of_rows, table.row_numbers).reindex(cells.index)
+    skipped = pd.Series(table.skipped, dtype=object)
     unscored = scores.isna().to_numpy()
     problems = skipped.reindex(cells.index).fillna("not a row of data").where(unscored, "")
     names = list(cells.columns)

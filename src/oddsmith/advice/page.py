@@ -1,5 +1,6 @@
 """The page that stands beside a model."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,8 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 from oddsmith.advice.budget import percent
 from oddsmith.advice.candidates import DEFAULT
 from oddsmith.advice.members import unrank
-from oddsmith.advice.model import Model, describe
+from oddsmith.advice.model import Model, describe, history_ranking
+from oddsmith.advice.neighbourhood import Neighbourhood
 from oddsmith.advice.recommendation import Recommendation
 from oddsmith.advice.storage import FILE, PAGE, write_model
 from oddsmith.numerics.archive import replacing
@@ -32,8 +34,9 @@ _DIALS = {
 
 def save_with_page(model: Model, folder: Path, source: str, found: Recommendation | None = None) -> None:
     """The model, report.html and its tables. An earlier model gives way only once all are written."""
+    reasons = _first_reasons(model)
     with house_style():
-        pictures: dict[str, Any] = {"distribution": _distribution(model), "drivers": _drivers(model)}
+        pictures: dict[str, Any] = {"distribution": _distribution(model), "drivers": _drivers(reasons)}
         if found:
             dials = found.stress.groupby("dial", sort=False)
             pictures |= {"rivals": _rivals(found), "dials": {dial: _dial(dial, rows) for dial, rows in dials}}
@@ -47,6 +50,7 @@ def save_with_page(model: Model, folder: Path, source: str, found: Recommendatio
             sentences=describe(model),
             scalings={name: SCALINGS[name] for name in sorted(scalings)},
             percent=percent,
+            explained=reasons.total(),
             **pictures,
         )
     files = {PAGE: page}
@@ -91,12 +95,19 @@ def _distribution(model: Model) -> Picture:
     return Picture("distribution", "Scores and the threshold", figure)
 
 
-def _drivers(model: Model) -> Picture | None:
-    """How often each column is the first reason, among the held-out rows that alert."""
-    if not model.drivers:
+def _first_reasons(model: Model) -> Counter[str]:
+    """How often each column is the first reason, among the rows of the table that would alert."""
+    ranking, share = history_ranking(model)
+    is_top = ranking.scores > ranking.threshold(share)
+    caught = model.anomalies.X[model.calibration.anomalous > model.threshold]
+    causes = Neighbourhood(model.normal.X[~is_top]).causes(np.vstack([model.normal.X[is_top], caught]), ())
+    return Counter(model.encoder.sources[cause.features[0]] for cause in causes)
+
+
+def _drivers(reasons: Counter[str]) -> Picture | None:
+    if not reasons:
         return None
-    counts = pd.Series(model.drivers).nlargest(SHOWN)
-    shares = (100 * counts / sum(model.drivers.values())).to_frame("first reason")
+    shares = (100 * pd.Series(reasons).nlargest(SHOWN) / reasons.total()).to_frame("first reason")
     figure = charts.bars(shares, "share of the alerts (%)", [ALERT_COLOUR])
     return Picture("drivers", "What drives the alerts", figure)
 

@@ -12,19 +12,21 @@ import numpy as np
 
 from oddsmith import __version__
 from oddsmith.advice.calibration import Calibration, Encoded
-from oddsmith.advice.drift import Baseline
-from oddsmith.advice.members import Member, mean_rank
+from oddsmith.advice.candidates import family
+from oddsmith.advice.members import Member, ranks_under
 from oddsmith.advice.migration import from_format_1, recalibrated
 from oddsmith.advice.model import Model
 from oddsmith.detectors.registry import BUILT_IN
 from oddsmith.errors import InputError
 from oddsmith.numerics.archive import DAMAGE, read_archive, write_archive
+from oddsmith.numerics.arrays import Floats
 from oddsmith.plugins.algorithm import Algorithm, resolve
 from oddsmith.tables.encoder import Encoder
 from oddsmith.tables.scaling import Scaling
 
 FILE, PAGE = "model.npz", "report.html"
 FORMAT, FORMAT_1 = "model 2", "model 1"
+PROBE_ROWS = 50  # of each of two kinds
 ROUNDING = 0.05  # the mean change in the probe's ranks that other hardware may cause
 UNCHANGED = 0.02  # the largest change in them under which a revised detector keeps its old threshold
 
@@ -40,6 +42,7 @@ def claim_folder(out: str | Path) -> Path:
 
 def write_model(model: Model, path: Path) -> None:
     encoder_facts, encoder_arrays = model.encoder.to_stored()
+    probe = _probe(model.normal.X)
     facts = {
         "oddsmith": __version__,
         "name": model.name,
@@ -50,8 +53,6 @@ def write_model(model: Model, path: Path) -> None:
         "seed": model.members[0].seed,
         "members": [_describe(member) for member in model.members],
         "encoder": encoder_facts,
-        "baseline": model.baseline,
-        "drivers": model.drivers,
     }
     arrays = {
         "normal": model.normal.X,
@@ -60,8 +61,8 @@ def write_model(model: Model, path: Path) -> None:
         "anomalies": model.anomalies.X,
         "anomaly_novelty": model.anomalies.novelty,
         "anomaly_scores": model.calibration.anomalous,
-        "probe": model.probe,
-        "probe_scores": model.probe_ranks,
+        "probe": probe,
+        "probe_scores": ranks_under(model.members, probe),
         "scalings": np.array([member.scaling[1:] for member in model.members]),
         "references": np.array([member.reference for member in model.members]),
     }
@@ -81,7 +82,7 @@ def load_model(folder: str | Path, plugins: Sequence[Algorithm] = ()) -> Model:
         facts, arrays = from_format_1(facts, arrays, path.with_name(PAGE))
     model = _assemble(facts, arrays, [_find(described, plugins, folder) for described in facts["members"]])
 
-    change = np.abs(mean_rank(model.members, model.probe) - model.probe_ranks)
+    change = np.abs(ranks_under(model.members, arrays["probe"]) - arrays["probe_scores"])
     revised = [
         described["name"]
         for described in facts["members"]
@@ -114,14 +115,17 @@ def _assemble(facts: dict[str, Any], arrays: dict[str, np.ndarray], algorithms: 
         members=tuple(members),
         encoder=Encoder.from_stored(facts["encoder"], arrays),
         calibration=Calibration(arrays["held_out_scores"], arrays["anomaly_scores"], facts["frequency"]),
-        baseline=Baseline(*facts["baseline"]),
         normal=Encoded(arrays["normal"], arrays["normal_novelty"]),
         in_time_order=facts["in_time_order"],
         anomalies=Encoded(arrays["anomalies"], arrays["anomaly_novelty"]),
-        probe=arrays["probe"],
-        probe_ranks=arrays["probe_scores"],
-        drivers=facts["drivers"],
     )
+
+
+def _probe(normal: Floats) -> Floats:
+    """Rows between two normal ones, and rows whose cells come from many: ordinary ones and odd ones."""
+    rng = np.random.default_rng(0)
+    first, second = rng.choice(normal, (2, PROBE_ROWS))
+    return np.vstack([0.9 * first + 0.1 * second, rng.permuted(first, axis=0)])
 
 
 def _is_model(path: Path) -> bool:
@@ -138,12 +142,8 @@ def _describe(member: Member) -> dict[str, Any]:
     described = {"name": algorithm.name, "reference": algorithm.reference, "scaling": member.scaling.name}
     if not algorithm.built_in:
         return described
-    name = str(algorithm.reference).partition("(")[0]
-    return described | {
-        "built_in": name,
-        "version": BUILT_IN[name].version,
-        "params": algorithm.unpickle()[1],
-    }
+    name, params = family(algorithm), algorithm.unpickle()[1]
+    return described | {"built_in": name, "version": BUILT_IN[name].version, "params": params}
 
 
 def _find(described: dict[str, Any], plugins: Sequence[Algorithm], folder: str | Path) -> Algorithm:

@@ -1,6 +1,5 @@
 """From normal rows to a model whose threshold holds on new ones."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import get_args
@@ -11,29 +10,23 @@ from oddsmith.advice.activity import Announce
 from oddsmith.advice.calibration import (
     MOST_FITTED,
     MOST_HELD_OUT,
-    Calibration,
     Encoded,
+    calibrate,
     folds,
     held_out_scores,
-    mean_ranks,
-    refitted_scores,
     sample,
 )
-from oddsmith.advice.candidates import DEFAULT, Candidate
-from oddsmith.advice.drift import Baseline, drift_within
-from oddsmith.advice.members import FitAndScore, Member, with_novelty
+from oddsmith.advice.candidates import Candidate, is_auto
+from oddsmith.advice.drift import drift_within
+from oddsmith.advice.members import Fit, Member
 from oddsmith.advice.model import Model, threshold_cautions
-from oddsmith.advice.neighbourhood import Neighbourhood
 from oddsmith.advice.options import SplitName
 from oddsmith.errors import InputError, suggest
 from oddsmith.numerics.arrays import Floats, Ints
-from oddsmith.numerics.geometry import Geometry
-from oddsmith.plugins.algorithm import Algorithm
 from oddsmith.tables.encoder import Encoder
 from oddsmith.tables.table import Table
 
-MOST_ANOMALIES = MOST_EXPLAINED = 2_000
-PROBE_ROWS = 50  # of each of two kinds
+MOST_ANOMALIES = 2_000
 FEWEST_TIMES = 10  # distinct ones, for a column to order the rows by default
 
 
@@ -57,65 +50,43 @@ def time_order(table: Table, split: SplitName | None, seed: int) -> tuple[Ints |
 def train(
     name: str,
     candidates: Sequence[Candidate],
-    history: Table,
-    anomalies: Table,
+    table: Table,
+    y: Ints,
+    order: Ints | None,
     *,
     frequency: float,
     budget: float,
-    in_time_order: bool,
     seed: int,
-    run: FitAndScore,
+    fit: Fit,
     announce: Announce,
 ) -> Model:
-    """Fit the candidates on the history, and set the threshold for a mix of such rows and `anomalies`."""
+    """Fit the candidates on the normal rows, and set the threshold for such rows mixed with anomalies."""
     announce("Fitting the model")
+    in_time_order = order is not None
+    history = table.take(y == 0 if order is None else order[y[order] == 0])
     rng, encoder = np.random.default_rng(seed), Encoder.fit(history)
     fitted_rows = sample(np.arange(len(history)), MOST_FITTED, rng)
     normal = Encoded.of(history.take(fitted_rows), encoder, fitted=True)
-    members = tuple(Member.of(*candidate, normal.X, seed) for candidate in candidates)
-    is_auto = name == DEFAULT and members[0].algorithm.built_in and not in_time_order
+    members = tuple(Member.of(*candidate, normal.X, seed, fit) for candidate in candidates)
+    is_auto_alone = len(members) == 1 and is_auto(members[0].algorithm)
     # What an encoder learns of categories from a short history suits those rows better than new ones.
-    if is_auto and (len(history) > MOST_FITTED or not history.categories):
-        held_out, references, novelty = _left_out_in_turn(members[0], history, encoder, fitted_rows, rng)
+    if is_auto_alone and not in_time_order and (len(history) > MOST_FITTED or not history.categories):
+        held_out, novelty = _left_out_in_turn(members[0], history, encoder, fitted_rows, rng)
     else:
-        pairs = folds(len(history), in_time_order, rng)
-        held_out = np.concatenate([rows for _, rows in pairs])
-        parts = _encoded_folds(history, pairs, rng, announce)
-        references, novelty = held_out_scores(members, parts, _on_scale_of(members[0]) if is_auto else run)
-    for member, reference in zip(members, references, strict=True):
-        member.reference = reference
-
-    known = Encoded.of(anomalies.take(sample(np.arange(len(anomalies)), MOST_ANOMALIES, rng)), encoder)
-    probe = _probe(normal.X, rng)
-    ranks = mean_ranks((_raw(member, np.vstack([probe, known.X]), run) for member in members), references)
-    calibration = Calibration(
-        normal=with_novelty(mean_ranks(references, references), novelty),
-        anomalous=with_novelty(ranks[len(probe) :], known.novelty),
-        frequency=frequency,
-    )
-    threshold = calibration.threshold(budget)
-
-    alerted = held_out[calibration.normal > threshold]
-    false_alarms = encoder.transform(history.take(sample(alerted, MOST_EXPLAINED, rng)), fitted=True)
-    ordinary = Neighbourhood(normal.X[~np.isin(fitted_rows, alerted)])
-    causes = ordinary.causes(
-        np.vstack([false_alarms, known.X[calibration.anomalous > threshold]]), members=()
-    )
+        held_out, novelty = held_out_scores(members, _encoded_folds(history, in_time_order, rng, announce))
+    anomalies = Encoded.of(table.take(sample(np.flatnonzero(y), MOST_ANOMALIES, rng)), encoder)
+    calibration = calibrate(members, held_out, novelty, anomalies, frequency)
     model = Model(
         name=name,
-        threshold=threshold,
+        threshold=calibration.threshold(budget),
         alerts=budget,
         notes=(),
         members=members,
         encoder=encoder,
         calibration=calibration,
-        baseline=Baseline.of(history),
         normal=normal,
         in_time_order=in_time_order,
-        anomalies=known,
-        probe=probe,
-        probe_ranks=ranks[: len(probe)],
-        drivers=Counter(encoder.sources[cause.features[0]] for cause in causes),
+        anomalies=anomalies,
     )
     drift = drift_within(history) if in_time_order else []
     return replace(model, notes=(*drift, *threshold_cautions(model)))
@@ -123,45 +94,22 @@ def train(
 
 def _left_out_in_turn(
     member: Member, history: Table, encoder: Encoder, fitted_rows: Ints, rng: np.random.Generator
-) -> tuple[Ints, Floats, Floats]:
-    """Rows, their scores and their novelty. `auto` scores a fitted row as a new one, and needs no folds."""
+) -> tuple[Floats, Floats]:
+    """As `held_out_scores`. `auto` scores a fitted row as a new one, and needs no folds."""
     others = sample(np.delete(np.arange(len(history)), fitted_rows), MOST_HELD_OUT - len(fitted_rows), rng)
-    raw = [member.fitted.decision_scores_]
-    if len(others):
-        raw.append(member.raw(encoder.transform(history.take(others), fitted=True)))
-    rows = np.concatenate([fitted_rows, others])
-    return rows, np.concatenate(raw)[None], encoder.novelty(history.take(rows), fitted=True)
-
-
-def _on_scale_of(member: Member) -> FitAndScore:
-    """`auto` scales its scores by its own sample, so a fold's scores are shifted, quantile by quantile."""
-
-    def run(algorithm: Algorithm, training: Geometry, X: Floats, seed: int) -> Floats:
-        fitted = algorithm.fit(training, seed)
-        raw, own = fitted.decision_function(X), np.sort(fitted.decision_scores_)
-        final = np.quantile(member.fitted.decision_scores_, np.linspace(0, 1, len(own)))
-        return raw + np.interp(raw, own, final - own)
-
-    return run
-
-
-def _raw(member: Member, X: Floats, run: FitAndScore) -> Floats:
-    """A built-in keeps this fit for later. Any other detector runs only where `run` puts it."""
-    return member.raw(X) if member.algorithm.built_in else refitted_scores(member, member.training, X, run)
+    raw = np.append(
+        member.raw_of_training(), member.raw(encoder.transform(history.take(others), fitted=True))
+    )
+    return raw[None], encoder.novelty(history.take(np.append(fitted_rows, others)), fitted=True)
 
 
 def _encoded_folds(
-    history: Table, pairs: list[tuple[Ints, Ints]], rng: np.random.Generator, announce: Announce
+    history: Table, in_time_order: bool, rng: np.random.Generator, announce: Announce
 ) -> Iterator[tuple[Floats, Encoded]]:
     """Each fold has an encoder of its own, so that its held-out rows are as new as tomorrow's."""
+    pairs = folds(len(history), in_time_order, rng)
     for number, (available, held_out) in enumerate(pairs, 1):
         announce(f"Setting the threshold: fold {number} of {len(pairs)}")
         encoder = Encoder.fit(history.take(available))
         training = encoder.transform(history.take(sample(available, MOST_FITTED, rng)), fitted=True)
         yield training, Encoded.of(history.take(held_out), encoder)
-
-
-def _probe(normal: Floats, rng: np.random.Generator) -> Floats:
-    """Rows between two normal ones, and rows whose cells come from many: ordinary ones and odd ones."""
-    first, second = (normal[rng.integers(len(normal), size=PROBE_ROWS)] for _ in range(2))
-    return np.vstack([0.9 * first + 0.1 * second, rng.permuted(first, axis=0)])

@@ -3,14 +3,12 @@
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cyclopts import Parameter
 
 from oddsmith.cli.terminal import say
-
-if TYPE_CHECKING:
-    from oddsmith.advice.model import Model
+lazy from oddsmith.advice.model import Model
 
 PLAIN = Parameter(negative=(), show_default=False)
 SPREAD = Parameter(name="*", negative=(), show_default=False)

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
+import oddsmith
 from oddsmith.advice.options import FitChoices
 from oddsmith.cli.alerts import PLAIN, SPREAD, given, say_next_steps
 from oddsmith.cli.reading import Reading
@@ -29,9 +30,7 @@ def fit(
     detector
         A built-in detector, or your own as file.py:Object (default: auto).
     """
-    from oddsmith.advice.fit import fit
-
-    model = fit(file, out=out, detector=detector, progress=True, **given(choices, reading))
+    model = oddsmith.fit(file, out=out, detector=detector, progress=True, **given(choices, reading))
     first, *rest = str(model).splitlines()
     say(first, "bold")
     for sentence in rest:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
+import oddsmith
 from oddsmith.advice.options import RecommendChoices
 from oddsmith.cli.alerts import PLAIN, SPREAD, given, say_next_steps
 from oddsmith.cli.reading import Reading
@@ -37,16 +38,9 @@ def recommend(
     detector
         A detector of your own to compare: package.module:Object or file.py:Object; repeat for several.
     """
-    from oddsmith.advice.recommend import recommend
-
-    found = recommend(
-        file,
-        target,
-        out=out,
-        anomaly=anomaly,
-        detectors=detector,
-        progress=True,
-        **given(choices, reading),
+    options = given(choices, reading)
+    found = oddsmith.recommend(
+        file, target, out=out, anomaly=anomaly, detectors=detector, progress=True, **options
     )
     say(found.headline[0], "bold")
     for sentence in found.headline[1:]:

@@ -2,16 +2,17 @@
 
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
+lazy import pandas as pd
+
+import oddsmith
 from oddsmith.advice.options import ScoreChoices
 from oddsmith.cli.alerts import PLAIN, SPREAD, given
 from oddsmith.cli.reading import Reading
 from oddsmith.cli.terminal import say, show_table
 from oddsmith.wording import counted
-
-if TYPE_CHECKING:
-    import pandas as pd
+lazy from oddsmith.advice.summary import DriftWarning, ScoreSummary
 
 
 def score(
@@ -40,13 +41,13 @@ def score(
         Without --model, the detector to use (default: auto). With it, your own detector if the model
         uses one.
     """
-    from oddsmith.advice.score import score
-    from oddsmith.advice.summary import DriftWarning, ScoreSummary
-
     with warnings.catch_warnings(action="ignore", category=DriftWarning):  # it is among the notes
-        summary = score(file, model, out=out, detector=detector, progress=True, **given(choices, reading))
+        summary = oddsmith.score(
+            file, model, out=out, detector=detector, progress=True, **given(choices, reading)
+        )
     assert isinstance(summary, ScoreSummary)
-    alerted = f"{counted(summary.alerts, 'alert')} ({summary.alerts / summary.rows:.2%})"
+    share = summary.alerts / max(summary.rows - summary.unscored, 1)
+    alerted = f"{counted(summary.alerts, 'alert')} ({share:.2%})"
     say(f"Wrote {counted(summary.rows, 'row')} to {out}, with {alerted}.", "bold")
     if summary.alerts:
         _show_top(summary.top)
