@@ -18,6 +18,7 @@ def outer(x):
     return inner(x)
 """
 INNER = """from oddsmith.numerics.jit import kernel
+lazy from oddsmith.outer import outer
 
 @kernel(inline="always")
 def inner(x):
@@ -32,8 +33,8 @@ def run(tmp_path, monkeypatch):
     monkeypatch.setattr(oddsmith, "__path__", [*oddsmith.__path__, str(tmp_path)])
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
 
-    def call(step=1):
-        (tmp_path / "outer.py").write_text(OUTER)
+    def call(step=1, outer=OUTER):
+        (tmp_path / "outer.py").write_text(outer)
         (tmp_path / "inner.py").write_text(INNER.format(step))
         jit._source_digest.cache_clear()
         outer = import_module("oddsmith.outer").outer
@@ -44,8 +45,9 @@ def run(tmp_path, monkeypatch):
     return call
 
 
-def test_a_change_in_another_file_compiles_again(run):
-    assert [run(), run(), run(step=5)] == [(2, False), (2, True), (6, False)]
+@pytest.mark.parametrize("outer", [OUTER, f"lazy {OUTER}\ninner"], ids=["eager", "lazy"])
+def test_a_change_in_another_file_compiles_again(run, outer):
+    assert [run(1, outer), run(1, outer), run(5, outer)] == [(2, False), (2, True), (6, False)]
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,14 @@
 """The built-in detectors by name. Each is imported only when it is asked for."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+
+lazy import pandas as pd
+lazy from numpy.typing import ArrayLike
 
 from oddsmith.errors import InputError, suggest
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from numpy.typing import ArrayLike
-
-    from oddsmith.detectors.base import Detector
+lazy from oddsmith.detectors.base import Detector, as_matrix
+lazy from oddsmith.numerics.geometry import Geometry
 
 
 class BuiltIn(NamedTuple):
@@ -90,11 +89,6 @@ def score_all(X: ArrayLike, seed: int = 0) -> pd.DataFrame:
     >>> oddsmith.score_all(X)[["knn", "iforest"]].idxmax().to_dict()
     {'knn': 99, 'iforest': 99}
     """
-    import pandas as pd
-
-    from oddsmith.detectors.base import as_matrix
-    from oddsmith.numerics.geometry import Geometry
-
     geometry = Geometry(as_matrix(X))
     scores = {}
     for name in THESIS_DETECTORS:

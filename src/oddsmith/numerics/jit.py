@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ from oddsmith.cache import cache_folder
 from oddsmith.numerics.archive import replacing
 from oddsmith.numerics.seeds import digest
 
-OWN_IMPORT = re.compile(rb"^from (oddsmith[\w.]*) import", re.MULTILINE)
+OWN_IMPORT = re.compile(r"^(?:lazy )?from (oddsmith[\w.]*) import", re.MULTILINE)
 
 
 def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
@@ -51,7 +52,7 @@ class KernelCache(NullCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._name = f"{function.__module__}.{function.__qualname__.replace('<locals>', '')}"
-        self._sources = _source_digest(function.__module__)
+        self._sources = _source_digest(function.__code__.co_filename)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
@@ -74,7 +75,12 @@ class KernelCache(NullCache):
 
 
 @cache
-def _source_digest(module: str) -> str:
-    """Changes with the module's source, and with that of all it imports from this package."""
-    source = Path(getattr(sys.modules.get(module), "__file__", None) or "").read_bytes()
-    return digest(source, *(_source_digest(name.decode()) for name in OWN_IMPORT.findall(source)))
+def _source_digest(file: str) -> str:
+    """Changes with a module's source, and with that of all it imports from this package."""
+    sources, files = {}, [file]
+    for each in files:  # the list grows; lazy imports may lead in a circle
+        if each not in sources:
+            sources[each] = Path(each).read_text()
+            specs = map(find_spec, OWN_IMPORT.findall(sources[each]))
+            files += [spec.origin for spec in specs if spec and spec.origin]
+    return digest(*sources.values())
