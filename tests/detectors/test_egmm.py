@@ -12,11 +12,15 @@ from sklearn.mixture import GaussianMixture
 from threadpoolctl import threadpool_limits
 
 from oddsmith.detectors.egmm.ensemble import EGMM
-from oddsmith.detectors.egmm.mixtures import PaddedRows, fit_mixture
+from oddsmith.detectors.egmm.mixtures import EM, in_panels, padded
 from tests.detectors.tables import AWKWARD, TREACHEROUS, blobs, new_rows
 from tests.detectors.twins import giant_rows
 
 TABLES = AWKWARD | TREACHEROUS
+
+
+def fit_mixture(Z, counts, starts):
+    return EM(padded(Z), Z.shape[1], len(starts)).fit(counts, np.array(starts))
 
 
 def log_joint(mixture, Z):
@@ -70,13 +74,13 @@ def test_matches_the_twin(table):
     assert_allclose(found[usual], scores[usual], rtol=5e-3, atol=5e-3)
 
 
-@pytest.mark.parametrize("d", [1, 3, 4, 7, 8, 20, 45])  # on both sides of each padding
+@pytest.mark.parametrize("d", [1, 3, 4, 7, 8, 15, 16, 28, 45])  # on both sides of each padding
 @pytest.mark.parametrize("k", [1, 2, 6])
 def test_em_takes_the_same_path_as_scikit_learn(d, k):
     rng = np.random.default_rng(d)
     Z = rng.standard_t(5, size=(700, d))
     bag = rng.integers(len(Z), size=len(Z))
-    ours = fit_mixture(PaddedRows(Z), np.bincount(bag, minlength=len(Z)), bag[:k])
+    ours = fit_mixture(Z, np.bincount(bag, minlength=len(Z)), bag[:k])
     theirs = GaussianMixture(
         k,
         reg_covar=1e-4,
@@ -84,25 +88,27 @@ def test_em_takes_the_same_path_as_scikit_learn(d, k):
         means_init=Z[bag[:k]],
         precisions_init=np.tile(1e4 * np.eye(d), (k, 1, 1)),
     ).fit(Z[bag])
-    assert ours.rounds == (theirs.n_iter_ if k > 1 else 1)
-    assert_allclose(ours.log_density(PaddedRows(Z)), theirs.score_samples(Z), rtol=2e-3)
+    assert ours.mixture.rounds == (theirs.n_iter_ if k > 1 else 1)
+    assert_allclose(ours.log_density, theirs.score_samples(Z), rtol=2e-3)
+    assert_array_equal(ours.log_density, ours.mixture.log_density(in_panels(Z))[: len(Z)])
+    assert sorted(ours.left_out) == sorted(np.delete(ours.log_density, bag))
 
 
 def test_an_empty_component_is_dropped():
     Z = blobs()
     counts = (np.arange(len(Z)) > 0).astype(int)
     Z[0] = 100
-    with_it, without = (
-        fit_mixture(PaddedRows(Z), counts, np.array(starts)) for starts in ([1, 0, 2], [1, 2])
-    )
-    assert len(with_it.peaks) == 2
-    assert_allclose(with_it.log_density(PaddedRows(Z)), without.log_density(PaddedRows(Z)), rtol=1e-5)
+    with_it, without = (fit_mixture(Z, counts, starts) for starts in ([1, 0, 2], [1, 2]))
+    assert len(with_it.mixture.peaks) == 2
+    assert_allclose(with_it.log_density, without.log_density, rtol=1e-5)
 
 
 def test_the_density_integrates_to_one():
     Z, grid = blobs(columns=1), np.linspace(-15, 15, 3001)
-    mixture = fit_mixture(PaddedRows(Z), np.ones(len(Z), int), np.arange(5))
-    assert np.exp(mixture.log_density(PaddedRows(grid[:, None]))).sum() * 0.01 == pytest.approx(1, abs=1e-4)
+    mixture = fit_mixture(Z, np.ones(len(Z), int), np.arange(5)).mixture
+    assert np.exp(mixture.log_density(in_panels(grid[:, None])))[:3001].sum() * 0.01 == pytest.approx(
+        1, abs=1e-4
+    )
 
 
 def test_sizes_that_fit_badly_are_discarded():

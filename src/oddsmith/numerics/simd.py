@@ -24,6 +24,7 @@ from oddsmith.numerics.arrays import Floats
 _features = getattr(config, "CPU_FEATURES", None)
 # Four float32 vectors of this width fill half of the registers: enough sums in flight to keep the core busy.
 WIDE = 64 if "+avx512f" in (get_host_cpu_features() if _features is None else _features) else 16
+LONG = WIDE // 4  # and so do eight float64 vectors of this width
 SHORT = 8
 intrinsic: Any = extending.intrinsic  # numba's annotation counts the typing context as an argument
 
@@ -76,17 +77,44 @@ def _loader(count: int) -> Any:
     return intrinsic(lambda _, array, index: (Vector(array.dtype, count)(array, index), emit))
 
 
-load, load_short = _loader(WIDE), _loader(SHORT)
+load, load_long, load_short = _loader(WIDE), _loader(LONG), _loader(SHORT)
 
 
 @intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
-    """Write a vector from `array[index]` on."""
+    """Write a vector from `array[index]` on, rounded to the array's precision."""
+    stored = Vector(array.dtype, vector.count)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, signature, args, signature.args[2]), align=4)
+        value = builder.fptrunc(args[2], context.get_value_type(stored))
+        builder.store(value, _address(context, builder, signature, args, stored), align=4)
 
-    return types.none(array, index, Vector(array.dtype, vector.count)), emit
+    return types.none(array, index, vector), emit
+
+
+@intrinsic
+def as_double(_: Any, vector: Any) -> Any:
+    double = Vector(types.float64, vector.count)
+    return double(vector), lambda context, builder, _, args: builder.fpext(
+        *args, context.get_value_type(double)
+    )
+
+
+@intrinsic
+def summed(_: Any, vector: Any) -> Any:
+    """The sum of the elements, in any order."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        zero = args[0].type.element(0)
+        name = f"llvm.vector.reduce.fadd.v{vector.count}{zero.type.intrinsic_name}"
+        return _call(builder, name, zero.type, [zero, *args], fastmath=("reassoc",))
+
+    return vector.dtype(vector), emit
+
+
+def _call(builder: Any, name: str, result: Any, args: Any, **flags: Any) -> Any:
+    kind = ir.FunctionType(result, [arg.type for arg in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args, **flags)
 
 
 @intrinsic
@@ -96,9 +124,9 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         address = _address(context, builder, signature, args, Vector(array.dtype, 1))
         hints = [ir.IntType(32)(hint) for hint in (0, 2, 1)]  # to read, into the second level, data
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *(hint.type for hint in hints)])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), *hints])
+        _call(
+            builder, "llvm.prefetch.p0", ir.VoidType(), [builder.bitcast(address, cgutils.voidptr_t), *hints]
+        )
 
     return types.none(array, index), emit
 
@@ -161,11 +189,7 @@ def _comparison(function: Callable[..., Any], sign: str) -> None:
 def _unary(name: str) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         vector = args[0].type
-        full_name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
-        function = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(vector, [vector]), full_name
-        )
-        return builder.call(function, args)
+        return _call(builder, f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}", vector, args)
 
     return intrinsic(lambda _, vector: (vector(vector), emit))
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oddsmith.detectors.base import Detector
-from oddsmith.detectors.egmm.mixtures import Mixture, PaddedRows, fit_mixture
+from oddsmith.detectors.egmm.mixtures import EM, Fitted, Mixture, in_panels, padded
 from oddsmith.numerics.arrays import Floats
 from oddsmith.numerics.geometry import Geometry
 from oddsmith.numerics.threads import blocks, in_threads, one_thread
@@ -77,10 +77,10 @@ class EGMM(Detector):
         self._require_count("random_state", 0, optional=True)
         with one_thread():  # EM magnifies a difference in rounding
             self.projection_ = principal_axes(geometry.X)
-            rows = PaddedRows(self.projection_(geometry.X))
+            Z = padded(self.projection_(geometry.X))
         rng = np.random.default_rng(self.random_state)
-        sizes = range(1, max(1, min(self.components, rows.n // ROWS_PER_COMPONENT)) + 1)
-        fits = [_bag(rows, k, rng.spawn(self.replicates)) for k in sizes]
+        sizes = range(1, max(1, min(self.components, len(Z) // ROWS_PER_COMPONENT)) + 1)
+        fits = [_bag(Z, self.projection_.axes.shape[1], k, rng.spawn(self.replicates)) for k in sizes]
         self.out_of_bag_ = L = np.array([fit.out_of_bag for fit in fits]) - self.projection_.log_volume
         self.mixtures_ = [fit.mixtures for fit in fits]
         self.kept_ = np.flatnonzero(L.max() - L <= SHORTFALL * abs(L.max()))
@@ -88,8 +88,9 @@ class EGMM(Detector):
 
     def _score(self, X: Floats) -> Floats:
         def log_density(block: slice) -> Floats:
-            rows = PaddedRows(self.projection_(X[block]))
-            return _mean([_mean([m.log_density(rows) for m in self.mixtures_[size]]) for size in self.kept_])
+            panels = in_panels(self.projection_(X[block]))
+            by_size = [_mean([m.log_density(panels) for m in self.mixtures_[size]]) for size in self.kept_]
+            return _mean(by_size)[: block.stop - block.start]
 
         pieces = in_threads(log_density, blocks(len(X), ROWS_AT_ONCE))
         return self.projection_.log_volume - np.concatenate(pieces)
@@ -113,13 +114,12 @@ def principal_axes(X: Floats) -> Projection:
     return Projection(mean, axes[:, :kept].copy(), largest * math.sqrt(squares[:kept].mean() / len(X)))
 
 
-def _bag(rows: PaddedRows, k: int, generators: Sequence[np.random.Generator]) -> Bagged:
-    def replicate(rng: np.random.Generator) -> tuple[Mixture, Floats, Floats]:
-        draws = rng.integers(rows.n, size=(rows.n,))
-        counts = np.bincount(draws, minlength=rows.n)
-        mixture = fit_mixture(rows, counts, starts=draws[:k])
-        log_density = mixture.log_density(rows)
-        return mixture, log_density, log_density[counts == 0]
+def _bag(Z: Floats, d: int, k: int, generators: Sequence[np.random.Generator]) -> Bagged:
+    n, em = len(Z), EM(Z, d, k)
+
+    def replicate(rng: np.random.Generator) -> Fitted:
+        draws = rng.integers(n, size=(n,))
+        return em.fit(np.bincount(draws, minlength=n), starts=draws[:k])
 
     mixtures, log_densities, left_out = zip(*in_threads(replicate, generators), strict=True)
     unseen = np.concatenate(left_out)

@@ -9,26 +9,32 @@ Densities are float32.
 """
 
 import math
-from typing import NamedTuple
+import threading
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from oddsmith.numerics.arrays import Floats, Ints, Mask
 from oddsmith.numerics.jit import kernel, subkernel
 from oddsmith.numerics.simd import (
+    LONG,
     SHORT,
     WIDE,
     aligned,
+    as_double,
     as_panels,
     bit_count,
     load,
+    load_long,
     load_short,
     lowest_bit,
+    prefetch,
+    repeated,
     rint,
     sqrt,
     store,
+    summed,
 )
-from oddsmith.numerics.threads import blocks
 
 RIDGE = 1e-4  # added to every variance; the rows come scaled to a mean variance of 1
 TOLERANCE = 1e-3  # EM stops when the mean log-likelihood changes by less
@@ -39,17 +45,7 @@ FARTHEST = 1e12  # coordinates are cut off here, so that squares stay finite in 
 NEVER = -1e30  # the log weight of a dropped component
 BATCH = 4096 // WIDE  # panels that go through a whole round together, so that they stay in cache
 CHUNK = 64  # rows whose products are summed at once
-
-
-class PaddedRows:
-    """A matrix laid out for the kernels: a leading 1, and zeros up to a whole number of vectors."""
-
-    def __init__(self, Z: Floats) -> None:
-        self.n, self.d = Z.shape
-        self.double = aligned((self.n, _round_up(self.d + 1, SHORT)), np.float64)
-        self.double[:, 0], self.double[:, self.d + 1 :] = 1, 0
-        np.clip(Z, -FARTHEST, FARTHEST, out=self.double[:, 1 : self.d + 1])
-        self.panels = as_panels(self.double[:, : _round_up(self.d + 1, 4)].astype(np.float32))
+NARROW = 16  # up to this width, summing over all the rows is quicker than picking out those that changed
 
 
 class Mixture(NamedTuple):
@@ -57,60 +53,104 @@ class Mixture(NamedTuple):
     peaks: Floats  # for each component, the log of its weight times its density at its mean
     rounds: int  # of EM, that fitting took
 
-    def log_density(self, data: PaddedRows) -> Floats:
-        k, y = len(self.peaks), aligned(data.panels.shape[1:], np.float32)
-        log_density = np.empty((len(data.panels), WIDE), np.float32)
-        for batch in blocks(len(data.panels), 4 * BATCH):
-            joint = aligned((batch.stop - batch.start, k, WIDE), np.float32)
-            _log_joint(data.panels[batch], self.factors, self.peaks, np.ones(k, bool), y, joint)
-            _responsibilities(joint, joint, log_density[batch])
-        return log_density.ravel()[: data.n]
+    def log_density(self, panels: Floats) -> Floats:
+        """At each row of the `panels`, which `in_panels` makes, and at their padding."""
+        k, y = len(self.peaks), aligned(panels.shape[1:], np.float32)
+        joint, log_density = aligned((len(panels), k, WIDE), np.float32), np.empty_like(panels[:, 0])
+        _expect(panels, self.factors, self.peaks, np.ones(k, bool), y, joint, joint, log_density)
+        return log_density.ravel()
 
 
-def fit_mixture(data: PaddedRows, counts: Ints, starts: Ints) -> Mixture:
-    """EM on each row taken `counts` times. It starts from components as narrow as the ridge at `starts`."""
-    k, D, width = len(starts), data.double.shape[1], data.panels.shape[1]
-    drawn = np.flatnonzero(counts > 0)
-    count = _round_up(len(drawn), WIDE) // WIDE
-    rows, weights = np.zeros((count, WIDE), np.uint32), np.zeros((count, WIDE))  # padding has no weight
-    rows.ravel()[: len(drawn)], weights.ravel()[: len(drawn)] = drawn, counts[drawn]
-    panels, memberships = (
-        aligned((count + 1, width, WIDE), np.float32),
-        aligned((3, count, k, WIDE), np.float32),
-    )
-    joint, R, counted = memberships
-    _start(data.double, rows, data.double[starts], panels, joint)
-    moments = aligned((k + 1, D, D), np.float64)
-    counted[:], moments[:k] = 0, 0
-    factors, peaks = np.zeros((k, width * (width + 4) // 8, 4), np.float32), np.empty(k)
-    rounds = _iterate(
-        data.double, data.d, rows, weights, float(counts.sum()),
-        panels, joint, R, counted, moments, factors, peaks,
-    )  # fmt: skip
-    kept = slice(None) if peaks.min() > NEVER else peaks > NEVER
-    return Mixture(factors[kept], peaks[kept], rounds)
+class Fitted(NamedTuple):
+    mixture: Mixture
+    log_density: Floats  # at every row
+    left_out: Floats  # the same, at the rows that were not drawn
+
+
+def padded(Z: Floats, step: int = SHORT) -> Floats:
+    """The rows with a leading 1, and zeros up to a multiple of `step` columns."""
+    n, d = Z.shape
+    rows = aligned((n, _round_up(d + 1, step)), np.float64)
+    rows[:, 0], rows[:, d + 1 :] = 1, 0
+    np.clip(Z, -FARTHEST, FARTHEST, out=rows[:, 1 : d + 1])
+    return rows
+
+
+def in_panels(Z: Floats) -> Floats:
+    return as_panels(padded(Z, 4).astype(np.float32))
+
+
+class EM(threading.local):
+    """Fits `k` components to the `padded` rows `Z` of `d` columns. Each thread has its own arrays."""
+
+    def __init__(self, Z: Floats, d: int, k: int) -> None:
+        self._Z, self._d = Z, d
+        count, width = _round_up(len(Z), WIDE) // WIDE, _round_up(d + 1, 4)
+        self._rows, self._weights = np.zeros((count, WIDE), np.uint32), np.zeros((count, WIDE), np.float32)
+        self._panels = aligned((count + 1, width, WIDE), np.float32)
+        self._doubles = aligned((count if width <= NARROW else 1, width, WIDE), np.float64)
+        self._joint, self._counted = aligned((2, count, k, WIDE), np.float32)
+        self._R = aligned((min(count, BATCH), k, WIDE), np.float32)
+        self._moments = aligned((k + 1, Z.shape[1], Z.shape[1]), np.float64)
+
+    def fit(self, counts: Ints, starts: Ints) -> Fitted:
+        """EM on each row taken `counts` times, from components as narrow as the ridge at `starts`."""
+        Z, k, width = self._Z, len(starts), self._panels.shape[1]
+        places = np.empty(len(Z), np.intp)
+        drawn = _deal(counts, self._rows.ravel(), self._weights.ravel(), places)
+        bag = _round_up(drawn, WIDE) // WIDE
+        _start(Z, self._rows, bag, Z[starts], self._panels, self._doubles, self._joint)
+        self._counted[:bag], self._moments[:k] = 0, 0
+        factors, peaks = np.zeros((k, width * (width + 4) // 8, 4), np.float32), np.empty(k)
+        log_density = np.empty_like(self._weights)
+        rounds = _iterate(
+            Z, self._d, self._rows, self._weights[:bag], float(counts.sum()), self._panels, self._doubles,
+            self._joint, self._R, self._counted, self._moments, factors, peaks, log_density,
+        )  # fmt: skip
+        kept, log_density = slice(None) if peaks.min() > NEVER else peaks > NEVER, log_density.ravel()
+        mixture = Mixture(factors[kept], peaks[kept], rounds)
+        return Fitted(mixture, log_density.take(places), log_density[drawn : len(Z)])
 
 
 def _round_up(count: int, step: int) -> int:
     return -(-count // step) * step
 
 
-@kernel(fastmath={"contract", "reassoc"})
-def _start(Z: Floats, rows: Ints, means: Floats, panels: Floats, joint: Floats) -> None:
-    """Lay the rows out in panels, and give their `joint` under the first components, less its maximum."""
-    squares = np.empty(len(means))
+@kernel
+def _deal(counts: Ints, rows: Ints, weights: Floats, places: Ints) -> int:
+    """List the `rows` that were drawn, then the others, and return the number that were drawn."""
+    drawn, last = 0, len(counts) - 1
+    for i in range(len(counts)):
+        places[i] = place = drawn if counts[i] else last - i + drawn
+        rows[place], weights[place] = i, counts[i]
+        drawn += counts[i] > 0
+    return drawn
+
+
+@kernel
+def _start(
+    Z: Floats, rows: Ints, bag: int, means: Floats, panels: Floats, doubles: Floats, joint: Floats
+) -> None:
+    """Lay the rows out in panels. The first `bag` panels get their first `joint`, less its maximum."""
+    squares = np.empty((len(means), WIDE))
     for p in range(len(rows)):
-        for i in range(WIDE):
-            z, least = Z[rows[p, i]], np.inf
-            for f in range(panels.shape[1]):
-                panels[p, f, i] = z[f]
+        tile, least = doubles[min(p, bag, len(doubles) - 1)], repeated(np.inf)
+        for first in range(0, len(tile), 4):
+            for i in range(WIDE):
+                for f in range(4):
+                    tile[np.uint64(first + f), i] = Z[rows[p, i], np.uint64(first + f)]
+        for f in range(len(tile)):
+            store(panels, (p, f, 0), load(tile, (f, 0)))
+        if p < bag:
             for c in range(len(means)):
-                total = 0.0
-                for f in range(len(z)):
-                    total += (z[f] - means[c, f]) * (z[f] - means[c, f])
-                squares[c], least = total, min(least, total)
+                total = repeated(0.0)
+                for f in range(len(tile)):
+                    difference = load(tile, (f, 0)) - means[c, f]
+                    total += difference * difference
+                store(squares, (c, 0), total)
+                least = min(least, total)
             for c in range(len(means)):
-                joint[p, c, i] = (least - squares[c]) * (0.5 / RIDGE)
+                store(joint, (p, c, 0), (least - load(squares, (c, 0))) * (0.5 / RIDGE))
 
 
 @kernel
@@ -121,34 +161,46 @@ def _iterate(
     weights: Floats,
     total: float,
     panels: Floats,
+    doubles: Floats,
     joint: Floats,
     R: Floats,
     counted: Floats,
     moments: Floats,
     factors: Floats,
     peaks: Floats,
+    log_density: Floats,
 ) -> int:
-    """Rounds of EM, and their number. The last of the `panels` and of the `moments` are room to work in."""
-    k, y, square = len(peaks), panels[-1], moments[-1]
+    """Rounds of EM on the panels that have `weights`, and their number. Then the `log_density` of all panels.
+
+    The last of the `panels` and of the `moments` are room to work in.
+    """
+    k, bag, y, square = len(peaks), len(weights), panels[-1], moments[-1]
     stale, changed = np.empty(k, np.bool_), np.empty(k, np.bool_)
-    log_density = np.empty((BATCH, WIDE), np.float32)
-    room = max(CHUNK + WIDE, Z.shape[1])
+    room = max(BATCH * WIDE, Z.shape[1])
     listed, gains = np.empty(room, np.uint32), np.empty(room)
     before = -np.inf
     for rounds in range(1, MOST_ROUNDS + 1):
         later, likelihood = rounds > 1, 0.0
         for c in range(k):
-            stale[c], changed[c] = later and changed[c], False
-        for first in range(0, len(rows), BATCH):
-            at = slice(first, min(first + BATCH, len(rows)))
-            _log_joint(panels[at], factors, peaks, stale, y, joint[at])
-            _responsibilities(joint[at], R, log_density)
+            stale[c], changed[c] = later and changed[c], not later
+        for first in range(0, bag, BATCH):
+            at = slice(first, min(first + BATCH, bag))
+            _expect(panels[at], factors, peaks, stale, y, joint[at], R, log_density)
             likelihood += _weighted_sum(log_density, weights[at]) / total
-            _update_moments(Z, rows[at], weights[at], R, counted[at], later, moments, changed, listed, gains)
+            busiest = _take_gains(weights[at], R, counted[at], changed)
+            balancing = busiest if later else -1
+            _update_moments(Z, rows[at], doubles[at], R, balancing, moments, changed, listed, gains)
         _factorise(moments, d, total, changed, square, factors, peaks, listed, gains)
         if k == 1 or abs(likelihood - before) < TOLERANCE:
             break
         before = likelihood if later else -np.inf  # the first round's is only relative
+    first = 0
+    while first < len(rows):
+        at = slice(first, min(first + BATCH, bag if first < bag else len(rows)))
+        for c in range(k):
+            changed[c] |= first >= bag
+        _expect(panels[at], factors, peaks, changed, y, joint[at], R, log_density[at])
+        first = at.stop
     return rounds
 
 
@@ -157,17 +209,27 @@ def _weighted_sum(values: Floats, weights: Floats) -> float:
     total = 0.0
     for p in range(len(weights)):
         for i in range(WIDE):
-            total += values[p, i] * weights[p, i]
+            total += np.float64(values[p, i]) * weights[p, i]
     return total
 
 
 @kernel
-def _log_joint(
-    panels: Floats, factors: Floats, peaks: Floats, changed: Mask, y: Floats, joint: Floats
+def _expect(
+    panels: Floats,
+    factors: Floats,
+    peaks: Floats,
+    changed: Mask,
+    y: Floats,
+    joint: Floats,
+    R: Floats,
+    log_density: Floats,
 ) -> None:
-    """log(weight x density) of each changed component at each row, by forward substitution in L y = z."""
-    width = panels.shape[1]
-    for c in range(len(peaks)):
+    """The responsibilities `R` and the `log_density` of each row. The series are good to about 1e-6.
+
+    `joint` holds log(weight x density). A changed component's is found by forward substitution in L y = z.
+    """
+    k, width = len(peaks), panels.shape[1]
+    for c in range(k):
         if not changed[c]:
             continue
         for p in range(len(panels)):
@@ -193,11 +255,6 @@ def _log_joint(
                 store(y, (a + 3, 0), y3)
             store(joint, (p, c, 0), peaks[c] - 0.5 * q)
 
-
-@kernel
-def _responsibilities(joint: Floats, R: Floats, log_density: Floats) -> None:
-    """The softmax of `joint` over the components, and its log-sum-exp. The series are good to about 1e-6."""
-    k = joint.shape[1]
     for p in range(len(joint)):
         top = load(joint, (p, 0, 0))
         for c in range(1, k):
@@ -225,72 +282,135 @@ def _responsibilities(joint: Floats, R: Floats, log_density: Floats) -> None:
 
 
 @subkernel
-def _add_products(S: Floats, a: int, Z: Floats, rows: Ints, gains: Floats) -> None:
-    """Add gain z z' for each of the `rows` z of `Z` to rows a to a + 7 of the upper triangle of `S`."""
-    for b in range(a, len(S), SHORT):
-        s0, s1 = load_short(S, (a, b)), load_short(S, (a + 1, b))
-        s2, s3 = load_short(S, (a + 2, b)), load_short(S, (a + 3, b))
-        s4, s5 = load_short(S, (a + 4, b)), load_short(S, (a + 5, b))
-        s6, s7 = load_short(S, (a + 6, b)), load_short(S, (a + 7, b))
-        strip = Z[:, a:]
-        for m in range(len(rows)):
-            right, z = gains[m] * load_short(Z, (rows[m], b)), strip[rows[m]]
-            s0, s1, s2, s3 = s0 + z[0] * right, s1 + z[1] * right, s2 + z[2] * right, s3 + z[3] * right
-            s4, s5, s6, s7 = s4 + z[4] * right, s5 + z[5] * right, s6 + z[6] * right, s7 + z[7] * right
-        for i, s in enumerate((s0, s1, s2, s3, s4, s5, s6, s7)):
-            store(S, (a + i, b), s)
+def _add_products(S: Floats, a: int, Z: Floats, rows: Ints, gains: Floats, ahead: Ints) -> None:
+    """Add gain z z' for each of the `rows` z of `Z` to rows a to a + 7 of the upper triangle of `S`.
+
+    Meanwhile the rows `ahead` are fetched, which in a large table come from main memory.
+    """
+    odd = (len(S) - a) % LONG
+    if odd:
+        _add_tile(load_short, S, a, a, Z, rows, gains, ahead)
+    for b in range(a + odd, len(S), LONG):
+        _add_tile(load_long, S, a, b, Z, rows, gains, ahead)
+
+
+@subkernel(forceinline=True)
+def _add_tile(
+    read: Any, S: Floats, a: int, b: int, Z: Floats, rows: Ints, gains: Floats, ahead: Ints
+) -> None:
+    s0, s1, s2, s3 = read(S, (a, b)), read(S, (a + 1, b)), read(S, (a + 2, b)), read(S, (a + 3, b))
+    s4, s5, s6, s7 = read(S, (a + 4, b)), read(S, (a + 5, b)), read(S, (a + 6, b)), read(S, (a + 7, b))
+    strip = Z[:, a:]
+    for m in range(len(rows)):
+        prefetch(Z, (ahead[m], a))
+        right, z = gains[m] * read(Z, (rows[m], b)), strip[rows[m]]
+        s0, s1, s2, s3 = s0 + z[0] * right, s1 + z[1] * right, s2 + z[2] * right, s3 + z[3] * right
+        s4, s5, s6, s7 = s4 + z[4] * right, s5 + z[5] * right, s6 + z[6] * right, s7 + z[7] * right
+    for i, s in enumerate((s0, s1, s2, s3, s4, s5, s6, s7)):
+        store(S, (a + i, b), s)
+
+
+@subkernel(forceinline=True)
+def _plus(sums: Any, left: Any, rights: Any) -> Any:
+    s0, s1, s2, s3 = sums
+    return s0 + left * rights[0], s1 + left * rights[1], s2 + left * rights[2], s3 + left * rights[3]
+
+
+@subkernel
+def _add_all_products(S: Floats, doubles: Floats, G: Floats, c: int) -> None:
+    """Add gain z z' for every row z of the panels to the upper triangle of `S`, in tiles of four by four."""
+    for a in range(0, doubles.shape[1], 4):
+        _add_square(S, a, a, doubles, G, c)  # apart, so that the compiler drops what is below the diagonal
+        for b in range(a + 4, doubles.shape[1], 4):
+            _add_square(S, a, b, doubles, G, c)
+
+
+@subkernel(forceinline=True)
+def _add_square(S: Floats, a: int, b: int, Z: Floats, G: Floats, c: int) -> None:
+    zero = load_short(Z, (0, 0, 0)) * 0
+    s0 = s1 = s2 = s3 = zero, zero, zero, zero
+    for p in range(len(Z)):
+        for i in range(0, WIDE, SHORT):
+            g = as_double(load_short(G, (p, c, i)))
+            r0, r1 = g * load_short(Z, (p, b, i)), g * load_short(Z, (p, b + 1, i))
+            rights = r0, r1, g * load_short(Z, (p, b + 2, i)), g * load_short(Z, (p, b + 3, i))
+            s0 = _plus(s0, load_short(Z, (p, a, i)), rights)
+            s1 = _plus(s1, load_short(Z, (p, a + 1, i)), rights)
+            s2 = _plus(s2, load_short(Z, (p, a + 2, i)), rights)
+            s3 = _plus(s3, load_short(Z, (p, a + 3, i)), rights)
+    for i, sums in enumerate((s0, s1, s2, s3)):
+        for j in range(4):
+            if a != b or i <= j:
+                S[a + i, b + j] += summed(sums[j])
+
+
+@subkernel
+def _add_changed_products(
+    S: Floats, Z: Floats, rows: Ints, G: Floats, c: int, moved: Ints, gains: Floats
+) -> None:
+    """The same, through the rows whose gain is not 0."""
+    count = 0
+    for p in range(len(rows)):
+        differing = load(G, (p, c, 0)) != 0
+        while differing:
+            i = lowest_bit(differing)
+            moved[count], gains[count] = rows[p, i], G[p, c, i]
+            differing, count = differing & (differing - np.uint64(1)), count + 1
+    for first in range(0, count, CHUNK):
+        chunk = moved[first : min(first + CHUNK, count)]
+        ahead = moved[min(first + CHUNK, count - len(chunk)) :]
+        for a in range(0, len(S), SHORT):
+            _add_products(S, a, Z, chunk, gains[first:], ahead)
+
+
+@subkernel
+def _take_gains(weights: Floats, R: Floats, counted: Floats, changed: Mask) -> int:
+    """Turn `R` into the mass that each component gains on what it had `counted`. Returns the busiest one."""
+    busiest, most = 0, 0
+    for c in range(len(changed)):
+        size = 0
+        for p in range(len(weights)):
+            mass = load(R, (p, c, 0)) * load(weights, (p, 0))
+            gain = mass - load(counted, (p, c, 0))
+            store(R, (p, c, 0), gain)
+            store(counted, (p, c, 0), mass)
+            size += bit_count(gain != 0)
+        changed[c] |= size > 0
+        busiest, most = (c, size) if size > most else (busiest, most)
+    return busiest
 
 
 @subkernel
 def _update_moments(
     Z: Floats,
     rows: Ints,
-    weights: Floats,
-    R: Floats,
-    counted: Floats,
-    balanced: bool,
+    doubles: Floats,
+    G: Floats,
+    busiest: int,
     moments: Floats,
     changed: Mask,
     moved: Ints,
     gains: Floats,
 ) -> None:
-    """Bring the moments, and the responsibilities `counted` in them, to `R`, through the rows that differ.
-
-    When `balanced`, what some components gain the others lose, so the busiest one follows by subtraction.
+    """Add the gains `G` to the moments. What some components gain the others lose, so that the `busiest`
+    follows by subtraction, unless it is -1.
     """
     D, change = Z.shape[1], moments[-1]
-    busiest, most = 0, 0
     for c in range(len(changed)):
-        size = 0
-        for p in range(len(rows)):
-            size += bit_count(load(R, (p, c, 0)) != load(counted, (p, c, 0)))
-        changed[c] |= size > 0
-        busiest, most = (c, size) if size > most else (busiest, most)
-    for c in range(len(changed)):
-        if changed[c] and not (balanced and c == busiest):
+        if changed[c] and c != busiest:
             for a in range(D):
                 for b in range(a - a % SHORT, D):
                     change[a, b] = 0
-            depth = np.uint64(0)
-            for p in range(len(rows)):
-                differing = load(R, (p, c, 0)) != load(counted, (p, c, 0))
-                while differing:
-                    i = lowest_bit(differing)
-                    moved[depth], gains[depth] = rows[p, i], weights[p, i] * (R[p, c, i] - counted[p, c, i])
-                    differing &= differing - np.uint64(1)
-                    depth += np.uint64(1)
-                if depth >= CHUNK or p == len(rows) - 1:
-                    for a in range(0, D, SHORT):
-                        _add_products(change, a, Z, moved[:depth], gains)
-                    depth = np.uint64(0)
+            if D <= NARROW:
+                _add_all_products(change, doubles, G, c)
+            else:
+                _add_changed_products(change, Z, rows, G, c, moved, gains)
             for a in range(D):
                 for b in range(a - a % SHORT, D, SHORT):
                     gained = load_short(change, (a, b))
                     store(moments, (c, a, b), load_short(moments, (c, a, b)) + gained)
-                    if balanced:
+                    if busiest >= 0:
                         store(moments, (busiest, a, b), load_short(moments, (busiest, a, b)) - gained)
-        for p in range(len(rows)):
-            store(counted, (p, c, 0), load(R, (p, c, 0)))
 
 
 @subkernel
@@ -319,7 +439,8 @@ def _factorise(
                 for b in range(a, D, SHORT):
                     store(V, (i, b), load_short(moments, (c, i, b)) * (1 / N))
                 V[i, i] += RIDGE if i else 0
-            _add_products(V, a, V, rows[:a], gains)
+            _add_products(V, a, V, rows[:a], gains, rows)
+            volume = 1.0
             for i in range(a, min(a + SHORT, d + 1)):
                 for b in range(a, D, SHORT):
                     v = load_short(V, (i, b))
@@ -332,4 +453,5 @@ def _factorise(
                     L[j] = -gains[j] * V[j, i]
                 if i:
                     L[i] = -gains[i]
-                    peaks[c] -= 0.5 * math.log(2 * math.pi * V[i, i])
+                    volume *= 2 * math.pi * V[i, i]
+            peaks[c] -= 0.5 * math.log(volume)
