@@ -251,8 +251,30 @@ def test_macrodata_is_read_with_its_split_and_its_pickles_unopened(tmp_path):
     assert table.in_training.tolist() == [True] * 12 + [False] * 18
 
 
-def test_a_pipe(clean, tmp_path, assert_clean):
+@pytest.mark.parametrize("name", ["a.csv.gz", "a.xlsx"])
+def test_a_pipe(name, clean, tmp_path, assert_clean):
     os.mkfifo(path := tmp_path / "pipe")
-    content = gzip.compress(clean.to_csv(index=False).encode())
+    (clean.to_excel if name == "a.xlsx" else clean.to_csv)(tmp_path / name, index=False)
+    content = (tmp_path / name).read_bytes()
     threading.Thread(target=path.write_bytes, args=[content], daemon=True).start()
     assert_clean(read_table(path, "kind"))
+
+
+def test_the_decompressor_for_z_files_is_loaded_for_them_alone(clean, save):
+    script = "import sys, oddsmith; oddsmith.read_table(sys.argv[1]); assert 'ncompress' not in sys.modules"
+    subprocess.run([sys.executable, "-c", script, save(clean)], check=True)
+
+
+def test_a_large_file_is_detected_when_read_whole_but_not_held_for_a_stream(clean, save, monkeypatch):
+    monkeypatch.setattr("oddsmith.tables.text._MOST_STREAMED_BYTES_TO_DETECT", 100)
+    path = save(clean.rename(columns={"amount": "Größe"}), encoding="cp1252")
+    assert read_table(path).columns[0] == "Größe"
+    with pytest.raises(InputError, match="--encoding"):
+        list(stream_frames(path, ReadOptions()))
+    assert next(stream_frames(path, ReadOptions(encoding="cp1252"))).columns[0] == "Größe"
+
+
+@pytest.mark.parametrize("content", ['{"a": 1}', '[\r\n{"a": 1}]', "<?xml version", "%PDF-1.7"])
+def test_other_formats_are_named(content, save):
+    with pytest.raises(InputError, match=r"It is (JSON|HTML or XML|a PDF)\. Save the table as CSV"):
+        read_table(save(content))

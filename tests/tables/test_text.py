@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import zipfile
+from compression import zstd
 from functools import partial
 
 import ncompress
@@ -52,8 +53,8 @@ FORMS = {
     "crlf": lambda f: csv(f, lineterminator="\r\n"),
     "cr": lambda f: csv(f, lineterminator="\r"),
     "doubled crlf": lambda f: csv(f, lineterminator="\r\r\n"),
-    "trailing separators": lambda f: csv(f, lineterminator=",\n"),
-    "trailing separators but for the header": lambda f: csv(f, lineterminator=",\n").replace(",\n", "\n", 1),
+    "trailing separators": lambda f: csv(f).replace("\n", ",\n"),
+    "trailing separators but for the header": lambda f: csv(f).replace("\n", ",\n").replace(",\n", "\n", 1),
     "decimal commas": lambda f: csv(f, sep=";", decimal=","),
     "quoted decimal commas": lambda f: csv(f, decimal=","),
     "decimal commas and blanks": lambda f: csv(f, sep=" ", decimal=","),
@@ -159,6 +160,7 @@ def zipped(content):
         partial(bz2.compress, compresslevel=1),
         bytes,
         lzma.compress,
+        zstd.compress,
         ncompress.compress,
         zipped,
     ],

@@ -63,13 +63,12 @@ def read_source(
     as_typed: bool = False,
 ) -> Table:
     """`read_table` under settled options. With `as_typed`, the table keeps the source's `cells`."""
-    options = ReadOptions.among(vars(options))  # a subclass has fields of its own
+    options = options.for_reading()
     if isinstance(source, Table) and target is None and options == ReadOptions() and not as_typed:
         return source
     with naming(source):
-        cells = _read_cells(source, options, data_dir, as_typed)
-        if as_typed and cells.as_typed is None:
-            cells = replace(cells, as_typed=[cells.frame])
+        cells = _read_cells(source, options, data_dir)
+        cells = replace(cells, as_typed=(cells.as_typed or [cells.frame]) if as_typed else ())
         cells = _with_target(recognise_emmott(cells), target)
         keep, drop = ([_column(name, cells) for name in given] for given in (options.keep, options.drop))
         if options.difficulty_column is not None:
@@ -83,11 +82,8 @@ def read_source(
 def stream_frames(source: Any, options: ReadOptions, rows: int = 100_000) -> Iterator[pd.DataFrame]:
     """The cells as typed, in parts that are indexed by row number. Text and Parquet take bounded memory."""
     with naming(source):
-        if (
-            isinstance(source, str | PathLike)
-            and not _in_catalogue(source)
-            and not _existing(source).is_dir()
-        ):
+        is_path = isinstance(source, str | PathLike) and not _in_catalogue(source)
+        if is_path and not _existing(source).is_dir():
             parts = stream_file(_existing(source), options, rows)
         else:
             parts = in_parts(_read_cells(source, options).frame, rows)
@@ -102,18 +98,15 @@ def stream_frames(source: Any, options: ReadOptions, rows: int = 100_000) -> Ite
             yield held
 
 
-def _read_cells(
-    source: Any, options: ReadOptions, data_dir: str | Path | None = None, as_typed: bool = False
-) -> Cells:
+def _read_cells(source: Any, options: ReadOptions, data_dir: str | Path | None = None) -> Cells:
     if _in_catalogue(source):
         options.check_layout("a parentset of the catalogue")
         return read_entry(source, data_dir)
     if isinstance(source, str | PathLike):
-        return read_file(_existing(source), options, as_typed)
-    options.check_layout(
-        "a table that is already in memory", () if isinstance(source, Table) else ("decimal",)
-    )
-    return from_table(source) if isinstance(source, Table) else from_object(source)
+        return read_file(_existing(source), options)
+    is_table = isinstance(source, Table)
+    options.check_layout("a table that is already in memory", () if is_table else ("decimal",))
+    return from_table(source) if is_table else from_object(source)
 
 
 def _continuing(earlier: Table, table: Table) -> Table:
@@ -139,9 +132,8 @@ def _existing(source: str | PathLike[str]) -> Path:
         beside = [other.name for other in path.parent.glob("*")]
         suites = {"adbench"} - {path.name}  # a source for studies only
         choices = [*CATALOGUE, *suites, *beside] if len(path.parts) == 1 else beside
-        raise InputError(
-            f"No such file or parentset. {suggest(path.name, choices) if choices else ''}".strip()
-        )
+        hint = f" {suggest(path.name, choices)}" if choices else ""
+        raise InputError(f"No such file or parentset.{hint}")
     return path
 
 
@@ -190,12 +182,5 @@ def _with_target(cells: Cells, target: Any) -> Cells:
     if name == cells.target:
         return cells
     # What the format says of its own target does not hold for another, and its own is still no feature.
-    own = () if cells.target is None else (cells.target,)
-    return replace(
-        cells,
-        frame=frame,
-        target=name,
-        task=None,
-        anomaly_classes=(),
-        not_features=(*cells.not_features, *own),
-    )
+    not_features = cells.not_features if cells.target is None else (*cells.not_features, cells.target)
+    return replace(cells, frame=frame, target=name, task=None, anomaly_classes=(), not_features=not_features)

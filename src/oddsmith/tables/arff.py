@@ -7,16 +7,16 @@ import arff
 import pandas as pd
 
 from oddsmith.tables.cells import Cells, column_names, numbered
-from oddsmith.tables.encodings import encoding_of
 from oddsmith.tables.options import ReadOptions, check_size
 from oddsmith.tables.suites import as_suite
+from oddsmith.tables.text import encoding_of
 
 _ATTRIBUTE = re.compile(r"""^[ \t]*@attribute\s+('(?:\\.|[^'])*'|"[^"]*"|[^\s{]+)\s*(.*)""", re.I | re.M)
 _WEIGHT = re.compile(r",[ \t]*\{[\d.]+\}[ \t]*$", re.M)
 
 
 def read_arff(path: Path, options: ReadOptions) -> Cells:
-    text = path.read_text(encoding_of(path, options)).removeprefix("\ufeff")
+    text = path.read_text(options.encoding or encoding_of(path.read_bytes())).removeprefix("\ufeff")
     declared = _ATTRIBUTE.findall(text)
     names = column_names(name.strip("'\"").replace("\\'", "'") for name, _ in declared)
     text, weights = _WEIGHT.subn("", _ATTRIBUTE.sub(_simplified, text))

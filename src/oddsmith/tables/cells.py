@@ -9,7 +9,7 @@ import pandas as pd
 
 from oddsmith.numerics.arrays import Mask
 from oddsmith.tables.spelling import COMMON_GAPS, tidy
-from oddsmith.tables.table import Task
+from oddsmith.tables.table import Frames, Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,7 @@ class Cells:
     categorical: tuple[str, ...] = ()  # columns that hold categories, even if these are numbers
     as_in_thesis: bool = False  # only complete columns of numbers are features, unless the user asks
     in_training: Mask | None = None  # the format's own split
-    as_typed: Iterable[pd.DataFrame] | None = None  # as Table.cells
+    as_typed: Frames = ()  # as Table.cells
 
 
 def column_names(header: Iterable[object]) -> list[str]:
@@ -39,6 +39,10 @@ def column_names(header: Iterable[object]) -> list[str]:
                 seen[name] += 1
                 names[place] = f"{name} ({seen[name]})"
     return names
+
+
+def default_names(count: int, first: int = 1) -> list[str]:
+    return [f"x{place}" for place in range(first, first + count)]
 
 
 def numbered(frame: pd.DataFrame, first: int = 1) -> pd.DataFrame:

@@ -95,7 +95,7 @@ class _Cleaning:
             left_out=self.left_out,
             suspects=self._suspects(),
             skipped=self.skipped,
-            cells=cells.as_typed or (),
+            cells=cells.as_typed,
         )
         return replace(table, notes=(*self.all_notes(), *([] if cells.curated else sentinel_notes(table))))
 

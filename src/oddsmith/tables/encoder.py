@@ -1,7 +1,7 @@
 """The fitted step from a table's typed columns to the matrix that a detector sees."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -81,8 +81,8 @@ class Encoder:
 
         The rows that cannot be scored are `skipped`; with `strict`, they are an error.
         """
-        options = ReadOptions.among(vars(options or ReadOptions()))
-        options = replace(options, missing=(*options.missing, *self.missing))
+        options = options or ReadOptions()
+        options = options.for_reading(missing=(*options.missing, *self.missing))
         frame = from_object(source).frame
         if isinstance(source, pd.DataFrame) and source.index.dtype.kind == "i" and not strict:
             frame = frame.set_axis(source.index)

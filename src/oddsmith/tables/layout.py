@@ -4,16 +4,16 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import IO
+from itertools import compress, count
+from typing import IO, NamedTuple
 
 from oddsmith.errors import InputError
-from oddsmith.tables.cells import column_names
-from oddsmith.tables.encodings import NOT_TEXT
+from oddsmith.tables.cells import column_names, default_names
 from oddsmith.tables.header import HEAD_ROWS, Header, Row, find_header
 from oddsmith.tables.options import ReadOptions, check_size
 from oddsmith.tables.spelling import decimal_mark, decimal_votes, is_number, tidy
 
+NOT_TEXT = "It is neither a known kind of table nor text in a common encoding (see --encoding)."
 BLANKS = " "
 _SEPARATORS = ("\t", ";", ",", "|", BLANKS)  # on a tie, the one least likely to be part of a cell
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": BLANKS, "comma": ",", "semicolon": ";"}
@@ -23,8 +23,7 @@ _MOST_REMARKS = 5
 _LONGEST_LINE = 2**22
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     separator: str
     spaced: bool  # whether blanks follow separators
     decimal: str | None  # None where the first lines do not tell
@@ -38,7 +37,7 @@ class Layout:
 def find_layout(file: IO[str], options: ReadOptions) -> Layout:
     lines = _first_lines(file, options.header or 0)
     separator = _separator(lines, options)
-    rows, ends = split(lines, separator)
+    rows, ends = _split(lines, separator)
     header = find_header(rows, options.header)
     start, head = header.start, rows[header.start :]
     names = _names(header, head, separator, quoted=lines[ends[start] - 1].startswith('"'))
@@ -48,8 +47,9 @@ def find_layout(file: IO[str], options: ReadOptions) -> Layout:
     cells = [cell for row in head for cell in row]
     decimal = options.decimal or decimal_mark(cells[:: len(cells) // 100 + 1]) or decimal_mark(cells)
     # Programs write 1.234 between commas or blanks; only spreadsheets mean thousands by it.
-    if not decimal and separator in (",", BLANKS) and not decimal_votes(c for c in cells if "," in c):
-        decimal = "." if any("." in cell for cell in cells) else None
+    if not decimal and separator in (",", BLANKS):
+        has_commas = decimal_votes(cell for cell in cells if "," in cell)
+        decimal = "." if not has_commas and any("." in cell for cell in cells) else None
     spaced = any(f"{separator} " in line for line in lines[ends[start] :])
     return Layout(separator, spaced, decimal, names, start, ends[start], head, header.notes)
 
@@ -94,11 +94,11 @@ def _separator(lines: list[str], options: ReadOptions) -> str:
 
 def _fit(rows: list[list[str]]) -> tuple[float, int]:
     """How well a separator explains rows: they should be equally long, and their cells numbers."""
-    width, count = Counter(map(len, rows)).most_common(1)[0]
+    width, how_many = Counter(map(len, rows)).most_common(1)[0]
     alike = [row for row in rows if len(row) == width][:4]
     cells = [tidy(cell) for row in alike for cell in row[:40] if cell]
     numbers = sum(map(is_number, cells)) / max(len(cells), 1)
-    return (count / len(rows)) ** 2 * numbers, count * (width > 1)
+    return (how_many / len(rows)) ** 2 * numbers, how_many * (width > 1)
 
 
 def records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
@@ -110,7 +110,7 @@ def records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
         raise InputError(f"It is not a table of text ({error}). Check its quotation marks.") from error
 
 
-def split(lines: list[str], separator: str) -> tuple[list[Row], list[int]]:
+def _split(lines: list[str], separator: str) -> tuple[list[Row], list[int]]:
     """Rows of tidy cells, and how many lines precede each."""
     lines = [line.replace('"', "") if line[0] == "#" and line.count('"') % 2 else line for line in lines]
     rows: list[Row] = []
@@ -127,9 +127,9 @@ def split(lines: list[str], separator: str) -> tuple[list[Row], list[int]]:
 
 def _names(header: Header, head: list[Row], separator: str, quoted: bool) -> list[str]:
     """A name for each column of the data, which may be more than the header has."""
-    used = [next((n for n in range(len(row), 0, -1) if row[n - 1]), 0) for row in head]
+    used = [max(compress(count(1), row), default=0) for row in head]  # the place of the last filled cell
     usual = Counter(filter(None, used)).most_common(1)[0][0] if any(used) else 0
-    names = header.names or [f"x{place + 1}" for place in range(max(usual, used[0]))]
+    names = header.names or default_names(max(usual, used[0]))
     if usual == len(names) + 1 and (quoted or separator == BLANKS):
         names = ["", *names]  # R writes no name above the row names
     if separator == BLANKS and 0 < usual < len(names):
@@ -138,5 +138,5 @@ def _names(header: Header, head: list[Row], separator: str, quoted: bool) -> lis
             "holds a space, or check --separator and --header."
         )
     # Separators at the ends of lines make empty columns.
-    width = max((len(row) for row, count in zip(head, used, strict=True) if count <= len(names)), default=0)
+    width = max((len(row) for row, last in zip(head, used, strict=True) if last <= len(names)), default=0)
     return column_names(names + [""] * (width - len(names)))

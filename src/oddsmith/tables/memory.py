@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import issparse
+lazy from scipy.sparse import issparse
 
 from oddsmith.errors import InputError
-from oddsmith.tables.cells import Cells, column_names, numbered
+from oddsmith.tables.cells import Cells, column_names, default_names, numbered
 from oddsmith.tables.options import check_size
 from oddsmith.tables.table import Table
 
@@ -82,4 +82,4 @@ def matrix_frame(X: Any, first: int) -> pd.DataFrame:
     check_size(X.shape[0], X.shape[-1] if X.ndim == 2 else 1)
     X = X.toarray() if issparse(X) else X
     frame = pd.DataFrame(X.astype(X.dtype.newbyteorder("="), copy=False), copy=False)
-    return numbered(frame.set_axis([f"x{first + place}" for place in range(frame.shape[1])], axis=1))
+    return numbered(frame.set_axis(default_names(frame.shape[1], first), axis=1))

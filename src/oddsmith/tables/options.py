@@ -1,6 +1,7 @@
 """The choices that settle how a table is read, and the limits on what is."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import codecs
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from numbers import Integral
 from typing import Any, Literal
@@ -39,10 +40,11 @@ class ReadOptions:
     difficulty_column: str | None = None
     """The column of point difficulties, from 0 to 1, that the `given` oracle uses."""
 
-    @classmethod
-    def among(cls, arguments: Mapping[str, Any]) -> ReadOptions:
-        """The options among a function's arguments."""
-        return cls(**{field.name: arguments[field.name] for field in fields(cls)})
+    def for_reading(self, **changes: Any) -> ReadOptions:
+        """These options alone, without a subclass's fields."""
+        return ReadOptions(
+            **{field.name: getattr(self, field.name) for field in fields(ReadOptions)} | changes
+        )
 
     def check_layout(self, source: str, applicable: Sequence[str] = ()) -> None:
         """Refuse an option on a file's layout that would do nothing for this kind of source."""
@@ -60,6 +62,10 @@ class ReadOptions:
             raise InputError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
         if self.header is not None and (not isinstance(self.header, Integral) or self.header < 0):
             raise InputError("--header must be a line number from 1, or 0 for a table without a header.")
+        try:
+            codecs.lookup(self.encoding or "utf_8")
+        except LookupError:
+            raise InputError(f"There is no encoding {self.encoding!r}. Check --encoding.") from None
 
 
 def check_size(rows: int, columns: int) -> None:

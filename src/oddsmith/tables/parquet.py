@@ -5,23 +5,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import duckdb
 import pandas as pd
+lazy import duckdb
 
 from oddsmith.tables.cells import Cells, numbered
 from oddsmith.tables.memory import from_frame
-from oddsmith.tables.options import check_size
+from oddsmith.tables.options import ReadOptions, check_size
 
 OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 
 
-def read_parquet(path: Path) -> Cells:
+def read_parquet(path: Path, options: ReadOptions) -> Cells:
     with _opened(path) as table:
         check_size(*table.shape)
         return from_frame(table.df())
 
 
-def stream_parquet(path: Path, rows: int) -> Iterator[pd.DataFrame]:
+def stream_parquet(path: Path, options: ReadOptions, rows: int) -> Iterator[pd.DataFrame]:
     with _opened(path) as table:
         check_size(0, len(table.columns))
         for start in range(0, len(table), rows):

@@ -9,16 +9,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from scipy.io import loadmat, matlab, whosmat
 
 from oddsmith.errors import InputError
 from oddsmith.tables.cells import Cells, column_names, numbered
 from oddsmith.tables.memory import from_object, matrix_frame
 from oddsmith.tables.options import ReadOptions, check_size
-from oddsmith.tables.text import TextFile
+from oddsmith.tables.text import read_text
 from oddsmith.wording import listed
 
 _EMMOTT = ("point.id", "motherset", "origin", "original.label", "diff.score", "ground.truth")
 _PEVNY = ("normal.txt", "easy.txt", "medium.txt", "hard.txt", "very_hard.txt")
+_TARGET_KEYS = ("y", "target", "label", "labels")
 _MACRODATA = {"train", "train_labels", "test", "test_labels"}
 
 
@@ -40,7 +42,7 @@ def recognise_emmott(cells: Cells) -> Cells:
     return as_suite(cells, "ground.truth", "anomaly", difficulty=difficulty, not_features=leading)
 
 
-def read_numpy(path: Path) -> Cells:
+def read_numpy(path: Path, options: ReadOptions) -> Cells:
     with path.open("rb") as file:
         loaded = np.load(file, allow_pickle=False)
         if not isinstance(loaded, np.ndarray):
@@ -48,9 +50,7 @@ def read_numpy(path: Path) -> Cells:
     return from_object(loaded) if loaded.dtype.names else Cells(matrix_frame(loaded, first=1))
 
 
-def read_mat(path: Path) -> Cells:
-    from scipy.io import loadmat, matlab, whosmat  # slow to import, and seldom needed
-
+def read_mat(path: Path, options: ReadOptions) -> Cells:
     with path.open("rb") as file:
         if matlab.matfile_version(file)[0] == 2:
             raise InputError(
@@ -85,9 +85,7 @@ def _from_arrays(arrays: Mapping[str, Any]) -> Cells:
     names = arrays[keys["feature_names"]] if "feature_names" in keys else ()
     if np.shape(names) == frame.shape[1:]:
         frame.columns = column_names(["y", "difficulty", *names])[2:]
-    target = next(
-        (keys[key] for key in ("y", "target", "label", "labels") if keys.get(key, matrix) != matrix), None
-    )
+    target = next((keys[key] for key in _TARGET_KEYS if key in keys and keys[key] != matrix), None)
     for key in filter(None, (target, keys.get("difficulty"))):
         column = np.ravel(arrays[key])
         if len(column) != len(frame):
@@ -97,8 +95,7 @@ def _from_arrays(arrays: Mapping[str, Any]) -> Cells:
     parts = [np.ravel(arrays[keys[key]]) for key in ("train", "test") if key in keys]  # in our own exports
     if len(parts) == 2 and sum(map(len, parts)) == len(frame):
         cells = replace(cells, in_training=np.isin(np.arange(len(frame)), parts[0]))
-    is_suite = target is not None and frame[target].isin([0, 1]).all()
-    return as_suite(cells, target, "1") if target and is_suite else cells
+    return as_suite(cells, target, "1") if target and frame[target].isin([0, 1]).all() else cells
 
 
 def read_folder(folder: Path, options: ReadOptions) -> Cells:
@@ -109,7 +106,7 @@ def read_folder(folder: Path, options: ReadOptions) -> Cells:
     options.check_layout("a folder")
     bare = replace(options, header=0, decimal=".")
     filled = [path for path in paths if path.stem == "normal" or path.stat().st_size > 2]
-    parts = [TextFile(path, bare).read().frame for path in filled]
+    parts = [read_text(path, bare).frame for path in filled]
     if len({part.shape[1] for part in parts}) > 1:
         raise InputError("Its files differ in their numbers of columns.")
     frame = numbered(pd.concat(parts))

@@ -4,17 +4,16 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
+lazy import pandas as pd
 
 from oddsmith.numerics.arrays import Floats, Ints, Mask
 from oddsmith.tables.plain import plain_features
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 Task = Literal["binary", "multiclass", "regression"]
+type Frames = Iterable[pd.DataFrame]  # an alias, since a dataclass evaluates its annotations
 
 _NO_EVENT = re.compile(r"birth|born|\bdob\b|expir", re.IGNORECASE)
 _BY_ROW = ("values", "target", "difficulty", "source_rows", "row_numbers", "in_training")
@@ -93,7 +92,7 @@ class Table:
     left_out: Mapping[str, str] = field(default_factory=dict)
     suspects: Mapping[str, Floats] = field(default_factory=dict)
     skipped: Mapping[int, str] = field(default_factory=dict)
-    cells: Iterable[pd.DataFrame] = ()
+    cells: Frames = ()
 
     def __post_init__(self) -> None:
         if not len(self.source_rows):

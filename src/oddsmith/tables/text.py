@@ -3,75 +3,89 @@
 import io
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import pandas as pd
+from charset_normalizer import from_bytes
 
 from oddsmith.errors import InputError
 from oddsmith.tables.cells import Cells, without_empty_rows
-from oddsmith.tables.encodings import encoding_of
 from oddsmith.tables.identifiers import is_padded
-from oddsmith.tables.layout import BLANKS, check_remark, find_layout, records
+from oddsmith.tables.layout import BLANKS, NOT_TEXT, check_remark, find_layout, records
 from oddsmith.tables.options import MAX_CELLS, MAX_ROWS, ReadOptions, check_size
 from oddsmith.tables.spelling import COMMON_GAPS, is_number, looks_grouped, tidy
 from oddsmith.wording import listed
 
 _CELLS_AT_ONCE = 1_000_000  # as text, at about 60 bytes each
 _FEWEST_ROWS = 300  # in a part, since pandas spends time on each column of each part
+_MOST_STREAMED_BYTES_TO_DETECT = 200 * 2**20
+
+# A table has too few words to rank encodings by their looks: UTF-8's minus sign would pass for cp1252, and
+# cp1252's euro sign for cp1251. With these settings the first that fits is taken.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_UNRANKED: dict[str, Any] = {"threshold": 100, "steps": 1, "chunk_size": 1, "preemptive_behaviour": False}
 
 
-class TextFile:
-    """With `hold`, the bytes stay in memory, so that the cells can be had again as typed."""
+def encoding_of(content: bytes) -> str:
+    best = from_bytes(content, cp_isolation=_ENCODINGS, **_UNRANKED).best()
+    if best is None:
+        raise InputError(NOT_TEXT)
+    return best.encoding
 
-    def __init__(self, path: Path, options: ReadOptions, hold: bool = False) -> None:
-        self.encoding = encoding_of(path, options)
-        self.content = path.read_bytes() if hold else path
-        with self._open() as file:
+
+def read_text(path: Path, options: ReadOptions) -> Cells:
+    """The whole file, with the numbers that pandas can read as numbers."""
+    content = path.read_bytes()
+    encoding = options.encoding or encoding_of(content)
+    text = _Text(lambda: io.TextIOWrapper(io.BytesIO(content), encoding), options)
+    layout, names = text.layout, text.layout.names
+    heads = zip(names, zip_longest(*layout.head, fillvalue=""), strict=False)
+    texts = [name for name, cells in heads if is_padded(cells) or looks_grouped(cells, layout.decimal or ".")]
+    # Only an empty cell may leave a gap in the first column, which tells NA,NA from an empty row, and
+    # between blanks in the last, which shows a row that is too short.
+    last = names[-1:] if layout.separator == BLANKS else []
+    gaps = dict.fromkeys(names, COMMON_GAPS) | dict.fromkeys([names[0], *texts, *last], ("",))
+    most = min(MAX_ROWS, MAX_CELLS // len(names))
+    frame, remarks = next(text.frames(most + 1, dtype=dict.fromkeys(texts, str) or None, na_values=gaps))
+    check_size(*frame.shape)
+    notes = list(layout.notes)
+    if not options.encoding and not encoding.startswith("utf"):
+        notes.append(f"Read the text as {encoding} (--encoding if its letters look wrong).")
+    if remarks:
+        notes.append(f"Skipped remarks that are longer than a row: row {listed(remarks)}.")
+    return Cells(frame, tuple(notes), as_typed=text)
+
+
+def stream_text(path: Path, options: ReadOptions, rows: int) -> Iterator[pd.DataFrame]:
+    can_hold = path.stat().st_size <= _MOST_STREAMED_BYTES_TO_DETECT  # detection needs all the bytes at once
+    encoding = options.encoding or (encoding_of(path.read_bytes()) if can_hold else "utf_8")
+    return _Text(partial(path.open, encoding=encoding), options).as_typed(rows)
+
+
+class _Text:
+    """A table of text that can be opened again and again. Iterating over it gives the cells as typed."""
+
+    def __init__(self, open_text: Callable[[], IO[str]], options: ReadOptions) -> None:
+        self._open = open_text
+        with open_text() as file:
             self.layout = find_layout(file, options)
-        self.notes = list(self.layout.notes)
-        if not options.encoding and not self.encoding.startswith("utf"):
-            self.notes.append(f"Read the text as {self.encoding} (--encoding if its letters look wrong).")
-
-    def read(self) -> Cells:
-        """The whole file, with the numbers that pandas can read as numbers."""
-        names = self.layout.names
-        mark = self.layout.decimal or "."
-        heads = zip(names, zip_longest(*self.layout.head, fillvalue=""), strict=False)
-        texts = [name for name, cells in heads if is_padded(cells) or looks_grouped(cells, mark)]
-        # Only an empty cell may leave a gap in the first column, which tells NA,NA from an empty row, and
-        # between blanks in the last, which shows a row that is too short.
-        last = names[-1:] if self.layout.separator == BLANKS else []
-        gaps = dict.fromkeys(names, COMMON_GAPS) | dict.fromkeys([names[0], *texts, *last], ("",))
-        remarks: list[int] = []
-        most = min(MAX_ROWS, MAX_CELLS // len(names))
-        frame = next(self._frames(most + 1, remarks, dtype=dict.fromkeys(texts, str) or None, na_values=gaps))
-        check_size(*frame.shape)
-        notes = [f"Skipped remarks that are longer than a row: row {listed(remarks)}."] if remarks else []
-        return Cells(frame, (*self.notes, *notes), as_typed=self if isinstance(self.content, bytes) else None)
-
-    def parts(self, rows: int) -> Iterator[pd.DataFrame]:
-        """The cells as typed, in frames of at most `rows` rows."""
-        rows = min(rows, max(_CELLS_AT_ONCE // len(self.layout.names), _FEWEST_ROWS))
-        return self._frames(rows, [], dtype=object, na_values=[""])
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
-        return (part for part in self.parts(MAX_ROWS) if len(part))
+        return self.as_typed(MAX_ROWS)
 
-    def _open(self) -> io.TextIOWrapper:
-        content = self.content
-        binary = io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")
-        try:
-            return io.TextIOWrapper(binary, self.encoding)
-        except LookupError:
-            binary.close()
-            raise InputError(f"There is no encoding {self.encoding!r}. Check --encoding.") from None
+    def as_typed(self, rows: int) -> Iterator[pd.DataFrame]:
+        """Frames of at most `rows` rows."""
+        rows = min(rows, max(_CELLS_AT_ONCE // len(self.layout.names), _FEWEST_ROWS))
+        return (frame for frame, _ in self.frames(rows, dtype=object, na_values=[""]) if len(frame))
 
-    def _frames(self, rows: int, remarks: list[int], **types: Any) -> Iterator[pd.DataFrame]:
-        """Parts of the file, indexed by row number. The rows skipped as remarks are added to `remarks`."""
+    def frames(self, rows: int, **types: Any) -> Iterator[tuple[pd.DataFrame, list[int]]]:
+        """Parts of the file, indexed by row number, each with the rows skipped so far as remarks."""
         layout = self.layout
+        remarks: list[int] = []
         with self._open() as file:
             for _ in range(layout.start_line):
                 file.readline()
@@ -98,7 +112,7 @@ class TextFile:
                 numbers = frame.index + layout.start + 1
                 for remark in remarks:
                     numbers += numbers >= remark
-                yield self._checked(frame.set_axis(numbers))
+                yield self._checked(frame.set_axis(numbers)), remarks
 
     def _next_part(self, parts: Iterator[pd.DataFrame]) -> tuple[pd.DataFrame | None, list[int]]:
         """The next frame, and the rows that pandas left out of it for having too many cells."""

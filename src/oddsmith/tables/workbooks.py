@@ -9,7 +9,7 @@ import pandas as pd
 from python_calamine import CalamineWorkbook, MergedCellsNotSupported, SheetTypeEnum, SheetVisibleEnum
 
 from oddsmith.errors import InputError, suggest
-from oddsmith.tables.cells import Cells, column_names, numbered, without_empty_rows
+from oddsmith.tables.cells import Cells, column_names, default_names, numbered, without_empty_rows
 from oddsmith.tables.header import HEAD_ROWS, find_header
 from oddsmith.tables.options import MIN_ROWS, ReadOptions, check_size
 from oddsmith.tables.spelling import decimal_mark, is_number, tidy
@@ -26,7 +26,7 @@ def read_workbook(path: Path, options: ReadOptions) -> Cells:
     left = (sheet.start or (0, 0))[1]
     head = [row[left:] for row in rows[: (options.header or 0) + HEAD_ROWS]]
     header = find_header([list(map(tidy, row)) for row in head], options.header)
-    names = column_names(header.names or [f"x{place + 1}" for place in range(len(head[0]))])
+    names = column_names(header.names or default_names(len(head[0])))
     grid = np.array(rows[header.start :], object).reshape(-1, left + len(names))[:, left:]
     frame = pd.DataFrame(dict(zip(names, map(_typed, grid.T), strict=True)), copy=False)
     frame = without_empty_rows(numbered(frame, header.start + 1))
