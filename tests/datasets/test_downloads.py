@@ -80,10 +80,11 @@ def test_a_download_is_cached_and_a_spoilt_cache_is_replaced(server, tmp_path):
     assert contents("yearp") == [SONGS] and len(server.asked) == 2
 
 
-def test_a_download_is_tried_again_and_shown(server, monkeypatch, capsys):
+@pytest.mark.parametrize("cut", ["truncated", "truncated unannounced"])
+def test_a_download_is_tried_again_and_shown(cut, server, monkeypatch, capsys):
     monkeypatch.setenv("TTY_COMPATIBLE", "1")
     monkeypatch.setenv("TERM", "xterm")
-    server.answers = [BAD["busy"], BAD["truncated"], GOOD]
+    server.answers = [BAD["busy"], BAD[cut], GOOD]
     assert contents("yearp") == [SONGS]
     assert "Downloading yearpredictionmsd.zip" in capsys.readouterr().err
 

@@ -3,11 +3,10 @@
 import os
 import warnings
 from pathlib import Path
-from zipfile import is_zipfile
 
 from oddsmith.cache import cache_folder
 from oddsmith.datasets.catalogue import ADBENCH
-from oddsmith.datasets.downloads import DownloadFailed, checked, download, locate
+from oddsmith.datasets.downloads import checked, download, locate
 from oddsmith.errors import InputError
 from oddsmith.wording import listed
 
@@ -42,12 +41,9 @@ def _downloaded(name: str) -> Path:
     url = f"{os.environ.get('ODDSMITH_ADBENCH_URL', URL).rstrip('/')}/{name}.npz"
     path = cache_folder("downloads") / "adbench" / f"{name}.npz"
     try:
-        if not is_zipfile(download(url, path, ADBENCH[name].get("sha256"))):
-            path.unlink()
-            raise DownloadFailed("it is no .npz file")
-    except DownloadFailed as error:
+        return download(url, path, ADBENCH[name].get("sha256"))
+    except InputError as error:
         raise InputError(
             f"The download of {url} failed ({error}). Try again, or put ADBench's files in a folder and "
             "give it as --data-dir."
         ) from error
-    return path

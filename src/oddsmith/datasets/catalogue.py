@@ -4,12 +4,10 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
+from oddsmith.tables.options import Task
 from oddsmith.wording import joined
-
-if TYPE_CHECKING:
-    from oddsmith.tables.table import Task
 
 BUNDLED_FOLDER = Path(__file__).with_name("bundled")
 SAMPLE_SEED = 0
@@ -79,7 +77,7 @@ class Entry:
 
 
 def _read(file: str) -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_name(file).read_text(encoding="utf-8"))
+    return tomllib.loads(Path(__file__).with_name(file).read_text())
 
 
 CATALOGUE = {name: Entry(**keys) for name, keys in _read("catalogue.toml").items()}

@@ -5,10 +5,11 @@ import os
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
+from zipfile import BadZipFile, ZipFile, is_zipfile
 
-from rich.console import Console
-from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn
+lazy import pooch
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, DownloadColumn, Progress
 
 from oddsmith.cache import cache_folder
 from oddsmith.datasets.catalogue import CATALOGUE, Entry
@@ -19,27 +20,27 @@ UCI = "https://archive.ics.uci.edu/static/public"
 RETRIES = 2
 
 
-class DownloadFailed(InputError):
-    """Its message is the cause alone, since the remedy depends on the data set."""
+def download(url: str, path: Path, sha256: str | None = None) -> Path:
+    """Fetch a zip, unless `path` holds it already. An error names the cause alone, not the remedy."""
 
+    def transfer(url: str, draft: str, files: pooch.Pooch) -> None:
+        console, columns = Console(stderr=True), (f"Downloading {path.name}", BarColumn(), DownloadColumn())
+        with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+            pooch.HTTPDownloader(_Bar(progress), chunk_size=2**16)(url, draft, files)
+        if not (sha256 or is_zipfile(draft)):
+            raise ValueError("it is no zip file")  # which pooch takes for a failed transfer
 
-def download(url: str, path: Path, sha256: str | None) -> Path:
-    """Fetch a file, unless `path` holds it already."""
-    import pooch  # slow to import, and seldom needed
-
+    if not is_zipfile(path):
+        path.unlink(missing_ok=True)
     pooch.get_logger().setLevel("WARNING")
     files = pooch.Pooch(path.parent, "", {path.name: sha256}, {path.name: url}, retry_if_failed=RETRIES)
-    console = Console(stderr=True)
-    columns = TextColumn(f"Downloading {path.name}"), BarColumn(), DownloadColumn()
     try:
-        with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-            files.fetch(path.name, downloader=pooch.HTTPDownloader(_Bar(progress), chunk_size=2**16))
+        return Path(files.fetch(path.name, downloader=transfer))
     except ValueError as error:
-        raise DownloadFailed("its checksum differs" if "SHA256" in str(error) else str(error)) from error
+        raise InputError("its checksum differs" if "SHA256" in str(error) else str(error)) from error
     except OSError as error:
         offline = type(error).__name__ in ("ConnectionError", "ConnectTimeout", "ProxyError")  # very wordy
-        raise DownloadFailed("no connection" if offline else str(error).rstrip(".")) from error
-    return path
+        raise InputError("no connection" if offline else str(error).rstrip(".")) from error
 
 
 class _Bar:
@@ -80,14 +81,10 @@ def contents(name: str, data_dir: str | Path | None = None) -> list[bytes]:
         return list(_from_zip(entry, found[0]))
     if found:
         return [_checked_file(entry, path.name, path.read_bytes(), path) for path in found]
-    try:
-        return list(_from_zip(entry, _cached(entry)))
-    except FileNotFoundError, InputError:
-        _cached(entry).unlink(missing_ok=True)
     url = f"{os.environ.get('ODDSMITH_UCI_URL', UCI).rstrip('/')}/{entry.archive}"
     try:
         # The checksums on record are those of the files inside.
-        return list(_from_zip(entry, download(url, _cached(entry), None)))
+        return list(_from_zip(entry, download(url, _cached(entry))))
     except InputError as error:
         _cached(entry).unlink(missing_ok=True)
         lacking = [file for file in entry.files if not _locate(name, data_dir, file)]

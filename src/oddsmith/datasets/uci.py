@@ -53,12 +53,7 @@ def _bundled(name: str) -> pd.DataFrame:
     else:
         kinds = defaultdict(lambda: float, dict.fromkeys(entry.categories, str))
     kinds[entry.target] = float if entry.task == "regression" else str
-    return pd.read_csv(
-        BUNDLED_FOLDER / f"{name}.csv.xz",
-        dtype=kinds,
-        keep_default_na=False,
-        na_values=[""],
-    )
+    return pd.read_csv(BUNDLED_FOLDER / f"{name}.csv.xz", dtype=kinds, keep_default_na=False, na_values=[""])
 
 
 def parse(name: str, content: bytes) -> pd.DataFrame:

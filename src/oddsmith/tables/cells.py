@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from oddsmith.numerics.arrays import Mask
+from oddsmith.tables.options import Task
 from oddsmith.tables.spelling import COMMON_GAPS, tidy
-from oddsmith.tables.table import Frames, Task
+from oddsmith.tables.table import Frames
 
 
 @dataclass(frozen=True, eq=False)

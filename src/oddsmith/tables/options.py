@@ -8,6 +8,8 @@ from typing import Any, Literal
 
 from oddsmith.errors import InputError
 
+Task = Literal["binary", "multiclass", "regression"]
+
 MIN_ROWS = 10
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 20_000
@@ -42,9 +44,8 @@ class ReadOptions:
 
     def for_reading(self, **changes: Any) -> ReadOptions:
         """These options alone, without a subclass's fields."""
-        return ReadOptions(
-            **{field.name: getattr(self, field.name) for field in fields(ReadOptions)} | changes
-        )
+        own = {field.name: getattr(self, field.name) for field in fields(ReadOptions)}
+        return ReadOptions(**own | changes)
 
     def check_layout(self, source: str, applicable: Sequence[str] = ()) -> None:
         """Refuse an option on a file's layout that would do nothing for this kind of source."""

@@ -10,9 +10,9 @@ import numpy as np
 lazy import pandas as pd
 
 from oddsmith.numerics.arrays import Floats, Ints, Mask
+from oddsmith.tables.options import Task
 from oddsmith.tables.plain import plain_features
 
-Task = Literal["binary", "multiclass", "regression"]
 type Frames = Iterable[pd.DataFrame]  # an alias, since a dataclass evaluates its annotations
 
 _NO_EVENT = re.compile(r"birth|born|\bdob\b|expir", re.IGNORECASE)
