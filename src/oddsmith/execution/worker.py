@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
+lazy import resource  # Windows has none
 
 import psutil
 
@@ -48,24 +49,24 @@ class Answer(NamedTuple):
 
 def serve() -> None:
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    # The code that runs here may print or read as it likes without touching the conversation.
+    # The code that runs here may print or read as it likes without touching the pipes.
     nowhere = os.open(os.devnull, os.O_RDWR)
     os.dup2(nowhere, 0)
     os.dup2(nowhere, 1)
     if hasattr(os, "register_at_fork"):  # a forked child that held a pipe open would hide our death
         os.register_at_fork(after_in_child=lambda: os.dup2(nowhere, requests.fileno()))
         os.register_at_fork(after_in_child=lambda: os.dup2(nowhere, answers.fileno()))
-    session = _Session()
+    server = _Server()
     try:
         while requests.peek(1):
-            pickle.dump(session.answer(requests), answers, protocol=5)
+            pickle.dump(server.answer(requests), answers, protocol=5)
             answers.flush()
     except Exception:
         traceback.print_exc()
         os._exit(BAD_REQUEST)
 
 
-class _Session:
+class _Server:
     def __init__(self) -> None:
         self._process = psutil.Process()
         self._kept: dict[str, Any] = {}
@@ -87,16 +88,16 @@ class _Session:
     def _run(self, request: Request) -> tuple[str, Any]:
         args = [self._kept[arg.name] if isinstance(arg, Slot) else arg for arg in request.args]
         try:
-            with self._memory_cap(request.gigabytes), self._no_return_from_a_fork():
+            with self._memory_cap(request.gigabytes), self._exit_if_forked():
                 return "ok", request.function(*args)
         except BaseException as error:  # sys.exit() in a detector is its failure, not ours
-            return _blame(error)
+            return _status_and_message(error)
 
     def _resident_bytes(self) -> int:
         return int(self._process.memory_info().rss)
 
     @contextmanager
-    def _no_return_from_a_fork(self) -> Iterator[None]:
+    def _exit_if_forked(self) -> Iterator[None]:
         """A child that the function forked, and that exits or returns, must not go on as a second worker."""
         status = 0
         try:
@@ -114,8 +115,6 @@ class _Session:
         if gigabytes is None or sys.platform != "linux":  # only Linux enforces this limit
             yield
             return
-        import resource
-
         before = soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
         cap = self._process.memory_info().data + int(gigabytes * GIGABYTE)
         if soft != resource.RLIM_INFINITY:
@@ -127,8 +126,7 @@ class _Session:
             resource.setrlimit(resource.RLIMIT_DATA, before)
 
 
-def _blame(error: BaseException) -> tuple[str, str]:
-    """The status and the message for an error."""
+def _status_and_message(error: BaseException) -> tuple[str, str]:
     for cause in _causes(error):
         remedy = _machine_remedy(cause)
         if remedy:

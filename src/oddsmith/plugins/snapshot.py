@@ -68,8 +68,10 @@ class Snapshot:
         return any(library.startswith("torch ") for library in self.libraries)
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        file = self.files.get(name)
-        return file and importlib.util.spec_from_file_location(
+        if name not in self.files:
+            return None
+        file: Any = self.files[name]  # the stubs still ask a loader for load_module, which Python has dropped
+        return importlib.util.spec_from_file_location(
             name, file.path, loader=file, submodule_search_locations=file.package_folders
         )
 
@@ -80,6 +82,7 @@ def imports(code: bytes | CodeType, package: str | None = None) -> Iterator[str]
         code = compile(code, "<detector>", "exec") if isinstance(code, bytes) else code
     except SyntaxError:  # a broken file is for its importer to meet, if it ever does
         return
+    statement: Any
     for kind, statement in ModuleFinder().scan_opcodes(code):
         if kind != "store":
             level, names, module = statement if kind == "relative_import" else (0, *statement)

@@ -22,7 +22,6 @@ from oddsmith.store.schema import (
     SCHEMA,
     connect,
     detector_folder,
-    latest_config,
     load_parentset,
     parentset_file,
     records,
@@ -83,7 +82,9 @@ class StudyDatabase:
         self.folder, self._connection = folder, connection
 
     def config(self) -> Row:
-        return latest_config(self._connection)
+        """The settings of the latest run."""
+        row = self._connection.execute("SELECT config FROM runs ORDER BY rowid DESC").fetchone()
+        return json.loads(row[0]) if row else {}
 
     def parentsets(self) -> dict[str, Row]:
         rows = records(self._connection, "SELECT * FROM parentsets ORDER BY parentset")
@@ -120,7 +121,7 @@ class StudyDatabase:
         query = "SELECT recipes.*, status, seed FROM recipes JOIN benchmarks USING (id) WHERE id = ?"
         (row,) = records(self._connection, query, id)
         if row.get("recipe"):
-            return partial(_from_recipe, row["recipe"])
+            return partial(Benchmark.from_recipe, recipe=row["recipe"])
         return partial(from_first_recipe, row, self.config()["setting"])
 
     def count_results(self, fingerprint: str) -> int:
@@ -172,7 +173,7 @@ class StudyDatabase:
     def add_detector_files(self, fingerprint: str, files: Mapping[str, str]) -> None:
         for name, text in files.items():
             with replacing(detector_folder(self.folder, fingerprint) / name) as draft:
-                draft.write_text(text, encoding="utf-8", newline="")
+                draft.write_text(text, newline="")
 
     def describe_detector(self, fingerprint: str, columns: Row) -> None:
         with self._connection:
@@ -280,10 +281,6 @@ def write_database(folder: Path) -> Iterator[StudyDatabase]:
     with held, connect(folder, create=True) as connection:
         upgrade(connection, folder)
         yield StudyDatabase(folder, connection)
-
-
-def _from_recipe(recipe: bytes, parent: Parentset) -> Benchmark:
-    return Benchmark.from_recipe(parent, recipe)
 
 
 def _holds_other_files(folder: Path) -> bool:

@@ -58,9 +58,8 @@ def current_view(database: sqlite3.Connection, folder: Path) -> Iterator[sqlite3
             copy.execute(definition)
             if kind == "table":
                 rows = database.execute(f'SELECT * FROM "{name}"')
-                copy.executemany(
-                    f'INSERT INTO "{name}" VALUES ({",".join("?" * len(rows.description))})', rows
-                )
+                marks = ", ".join("?" * len(rows.description))
+                copy.executemany(f'INSERT INTO "{name}" VALUES ({marks})', rows)
         _upgrade_all_but_recipes(copy, folder)
         yield copy
 

@@ -1,6 +1,5 @@
 """The study folder's format: `study.sqlite`, a file for each parentset, and the user's detectors."""
 
-import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -117,11 +116,6 @@ def records(database: sqlite3.Connection, query: str, *values: Any) -> list[dict
     rows = database.execute(query, values)
     columns = [column[0] for column in rows.description]
     return [dict(zip(columns, row, strict=True)) for row in rows]
-
-
-def latest_config(database: sqlite3.Connection) -> dict[str, Any]:
-    row = database.execute("SELECT config FROM runs ORDER BY rowid DESC").fetchone()
-    return json.loads(row[0]) if row else {}
 
 
 def parentset_file(folder: Path, name: str) -> Path:

@@ -18,7 +18,7 @@ from oddsmith.parentsets.parentset import Parentset
 from oddsmith.sampling.benchmark import Benchmark
 from oddsmith.store.database import StudyDatabase
 from oddsmith.store.migration import current_view
-from oddsmith.store.schema import FORMAT_VERSION, connect, latest_config, load_parentset, pragma
+from oddsmith.store.schema import FORMAT_VERSION, connect, load_parentset, pragma
 from oddsmith.wording import counted
 
 _DTYPES = {"INTEGER": "Int64", "REAL": "float64", "TEXT": "str"}
@@ -150,9 +150,8 @@ class Study:
             current["detector"][chosen].value_counts().reindex(self.detectors["detector"], fill_value=0)
             for chosen in (ok, ~ok)
         )
-        return pd.DataFrame(
-            {"done": done, "failed": failed, "left": self._built - done - failed}
-        ).reset_index()
+        left = self._built - done - failed
+        return pd.DataFrame({"done": done, "failed": failed, "left": left}).reset_index()
 
     @property
     def _built(self) -> int:
@@ -185,7 +184,7 @@ def open_study(folder: str | Path) -> Study:
     """
     folder = Path(folder)
     with connect(folder) as connection, current_view(connection, folder) as view:
-        config = latest_config(view)
+        config = StudyDatabase(folder, view).config()
         runs = [json.loads(run) for (run,) in view.execute("SELECT provenance FROM runs ORDER BY rowid")]
         parentsets = _read(view, "parentsets", "parentset")
         detectors = _read(view, "detectors", "rowid")

@@ -25,12 +25,6 @@ from oddsmith.wording import listed
 
 def make_table(name: str, cells: Cells, options: ReadOptions) -> Table:
     """The table of `cells`, whose target and difficulty are settled, under options that name real columns."""
-    default = not cells.as_in_thesis
-    options = replace(
-        options,
-        one_hot=default if options.one_hot is None else options.one_hot,
-        impute=default if options.impute is None else options.impute,
-    )
     work = _Cleaning(cells, options)
     work.check_rows(len(cells.frame))
     if not cells.curated:
@@ -51,9 +45,7 @@ def as_table(source: Any) -> Table:
     cells = from_object(source)
     if not len(cells.frame):
         raise InputError("The table has no rows.")
-    work = _Cleaning(
-        replace(cells, curated=isinstance(source, np.ndarray)), ReadOptions(one_hot=True, impute=True)
-    )
+    work = _Cleaning(replace(cells, curated=isinstance(source, np.ndarray)), ReadOptions())
     work.type_columns()
     if all(column.kind == "time" for column in work.columns.values()):
         raise InputError(" ".join(["No column holds numbers or categories.", *work.all_notes()]))
@@ -62,7 +54,9 @@ def as_table(source: Any) -> Table:
 
 class _Cleaning:
     def __init__(self, cells: Cells, options: ReadOptions) -> None:
-        self.cells, self.options, self.frame = cells, options, cells.frame
+        unset = [name for name in ("one_hot", "impute") if getattr(options, name) is None]
+        self.options = options.for_reading(**dict.fromkeys(unset, not cells.as_in_thesis))
+        self.cells, self.frame = cells, cells.frame
         self.places = np.arange(len(self.frame))
         self.notes = list(cells.notes)
         self.skipped: dict[int, str] = {}
@@ -109,10 +103,9 @@ class _Cleaning:
         for why in dict.fromkeys(self.left_out.values()):
             done, remedy = LEFT_OUT[why]
             names = [name for name, reason in self.left_out.items() if reason == why]
-            if self.cells.curated:  # a published set is meant to be read this way
-                notes.append(f"{done}: {listed(names, 3)}.")
-            else:
-                notes.append(f"{done}{f' ({remedy})' if remedy else ''}: {listed(names, 40)}.")
+            if remedy and not self.cells.curated:  # a published set is meant to be read this way
+                done += f" ({remedy})"
+            notes.append(f"{done}: {listed(names, 3 if self.cells.curated else 40)}.")
         return notes
 
     def check_rows(self, count: int) -> None:
@@ -197,7 +190,7 @@ class _Cleaning:
         if gaps:
             incomplete = np.logical_or.reduce(list(gaps.values()))
             lost = [] if self.target is None else list(_lost_classes(self.target, incomplete))
-            which = f"with missing values in {_counted(gaps)} (--impute fills them)"
+            which = f"with missing values in {_with_counts(gaps)} (--impute fills them)"
             self._skip(incomplete, "a value is missing", which)
             self.notes += lost
 
@@ -248,7 +241,7 @@ def _column_notes(columns: Mapping[str, Column], curated: bool) -> Iterator[str]
             yield f"{said}: {listed(names, 3 if curated else 40)}."
     gaps = _gaps(features)
     if gaps:
-        yield f"Kept the rows with missing values in: {_counted(gaps)}."
+        yield f"Kept the rows with missing values in: {_with_counts(gaps)}."
 
 
 def _gaps(columns: Mapping[str, Column]) -> dict[str, Mask]:
@@ -256,7 +249,7 @@ def _gaps(columns: Mapping[str, Column]) -> dict[str, Mask]:
     return {name: gap for name, gap in gaps.items() if gap.any()}
 
 
-def _counted(gaps: Mapping[str, Mask]) -> str:
+def _with_counts(gaps: Mapping[str, Mask]) -> str:
     return listed(f"{name} ({gap.sum():,})" for name, gap in gaps.items())
 
 

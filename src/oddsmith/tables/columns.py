@@ -43,11 +43,6 @@ class Numbers:
     def take(self, rows: Mask) -> Numbers:
         return replace(self, values=self.values[rows], unreadable=self.unreadable[rows])
 
-    @property
-    def mostly(self) -> bool:
-        """Whether the numbers outnumber the other cells that are filled."""
-        return not self.unreadable.any() or (~np.isnan(self.values)).sum() > self.unreadable.sum()
-
 
 def read_numbers(series: pd.Series, options: ReadOptions) -> Numbers:
     """Read every cell. A reader leaves the decimal mark of the whole file in `series.attrs`."""
@@ -72,15 +67,15 @@ def _without_declared_gaps(read: Numbers, options: ReadOptions) -> Numbers:
 def numeric_columns(frame: pd.DataFrame, names: Sequence[str], options: ReadOptions) -> dict[str, Numbers]:
     """Those of the named columns that are mostly numbers."""
     dtypes = frame.dtypes.to_dict()
-    found = read_together(frame, [name for name in names if dtypes[name].kind in "fiu"], options)
+    found = read_columns(frame, [name for name in names if dtypes[name].kind in "fiu"], options)
     read = {name: found.get(name) or _numeric(frame[name], options) for name in names}
     return {name: numbers for name, numbers in read.items() if numbers}
 
 
-def read_together(frame: pd.DataFrame, names: list[str], options: ReadOptions) -> dict[str, Numbers]:
-    """Many columns of bare numbers in one go, which spares pandas' cost for each. Others are left out."""
+def read_columns(frame: pd.DataFrame, names: list[str], options: ReadOptions) -> dict[str, Numbers]:
+    """`read_numbers` of each. A wide table's bare numbers go in blocks, to spare pandas' cost a column."""
     found: dict[str, Numbers] = {}
-    readable = np.zeros(len(frame), bool)
+    none_unreadable = np.zeros(len(frame), bool)
     for start in range(0, len(names) - _TOGETHER, _TOGETHER):
         some = names[start : start + _TOGETHER]
         block = frame[some].to_numpy().T
@@ -89,8 +84,8 @@ def read_together(frame: pd.DataFrame, names: list[str], options: ReadOptions) -
         read = read_numbers(cells, options) if block.dtype.kind in "fiu" else _read_plain(cells, options)
         if read:
             columns = _without_declared_gaps(read, options).values.reshape(block.shape)
-            found |= {name: Numbers(x, readable) for name, x in zip(some, columns, strict=True)}
-    return found
+            found |= {name: Numbers(x, none_unreadable) for name, x in zip(some, columns, strict=True)}
+    return {name: found.get(name) or read_numbers(frame[name], options) for name in names}
 
 
 def side_by_side(columns: Sequence[Floats], rows: int) -> Floats:
@@ -104,18 +99,19 @@ def side_by_side(columns: Sequence[Floats], rows: int) -> Floats:
 
 def _numeric(series: pd.Series, options: ReadOptions) -> Numbers | None:
     """The column's numbers if it is mostly numbers. A sample spares reading a long column of text."""
-    if series.dtype.kind not in "fiub" and len(series) > 4 * _SAMPLE:
+    if len(series) > 4 * _SAMPLE:
         sample = read_numbers(series.iloc[:: len(series) // _SAMPLE], options)
         if sample.unreadable.sum() > 4 * (~np.isnan(sample.values)).sum() + FEW:
             return None
     read = read_numbers(series, options)
-    return read if read.mostly and not _has_named_levels(series, read) else None
+    if not read.unreadable.any():
+        return read
+    is_mostly_numbers = (~np.isnan(read.values)).sum() > read.unreadable.sum()
+    return read if is_mostly_numbers and not _has_named_levels(series, read) else None
 
 
 def _has_named_levels(series: pd.Series, read: Numbers) -> bool:
     """Whether the words among the numbers are meant: 2, 4, more; or 1st, 2nd; or codes such as 250, V45."""
-    if not read.unreadable.any():
-        return False
     name = str(series.name)
     words = sum(tidy(cell) != name for cell in series[read.unreadable])  # a header may be repeated
     if named_as_id(name) or named_as_category(name):
@@ -197,7 +193,8 @@ def _common_unit(values: Floats, units: np.ndarray, counts: Ints) -> tuple[str, 
     if currencies:
         cells[str(cells[currencies].idxmax())] += cells.pop("")  # a bare amount is in the column's currency
     unit = str(cells.idxmax())
-    agrees = (units == unit) | (units == "") & (unit in currencies) | (values == 0) & (units == "")
+    may_be_bare = (values == 0) | (unit in currencies)
+    agrees = (units == unit) | ((units == "") & may_be_bare)
     return unit, ~np.isnan(values) & ~agrees
 
 

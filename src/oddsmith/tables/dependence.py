@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from oddsmith.numerics.arrays import Floats
-from oddsmith.tables.features import Deviation, Gap, PairRarity, Rarity, TotalRarity, Value, evened
+from oddsmith.tables.features import Deviation, Gap, PairRarity, Rarity, TotalRarity, Value, compressed
 from oddsmith.tables.profile import Profile, groups_of
 from oddsmith.tables.table import Table
 
@@ -58,7 +58,7 @@ def _explained_numbers(
         known = ~np.isnan(sample[:, column])
         if known.sum() < 20 or profile.changes[column] < 0.1 * profile.rows:
             continue
-        x = evened(sample[known, column], column, profile)
+        x = compressed(sample[known, column], column, profile)
         cut = len(x) // 200
         x = x.clip(*np.sort(x)[[cut, -1 - cut]])
         shares = {given: _explained(x, group[known]) for given, group in groups.items()}

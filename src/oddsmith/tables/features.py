@@ -107,9 +107,7 @@ class Deviation(Value):
 
     ARRAYS = ("groups",)
     FEWEST: ClassVar[int] = 4  # rows of a label; with fewer, a row is compared with the whole column
-    POOLED: ClassVar[int] = (
-        10  # a label's spread is pulled toward all labels' with the weight of so many rows
-    )
+    POOLED: ClassVar[int] = 10  # rows, the weight that pulls a label's spread toward that of all labels
     LARGE: ClassVar[int] = 50  # rows, among which one does not move the median
 
     given: int
@@ -127,14 +125,14 @@ class Deviation(Value):
             found = ordered[place.clip(0, len(x) - 1)]
             return np.where(sizes >= cls.FEWEST, found, np.quantile(x, share))
 
-        below, centre, above = (evened(quantile(0.5, shift), column, profile) for shift in (-1, 0, 1))
+        below, centre, above = (compressed(quantile(0.5, shift), column, profile) for shift in (-1, 0, 1))
         # Without a row on one side, the median moves about half a place to the other.
         step = np.where(sizes < cls.LARGE, (above - below) / 4, 0)
-        distance = abs(evened(x, column, profile) - centre[group])
+        distance = abs(compressed(x, column, profile) - centre[group])
         distance = np.minimum(distance + step[group], np.quantile(distance, 0.98))
         pooled = distance.mean() or 1.0
         spread = (np.bincount(group, distance, len(sizes)) + cls.POOLED * pooled) / (sizes + cls.POOLED)
-        spread[sizes < cls.FEWEST] = np.maximum(evened(x, column, profile).std(), pooled)
+        spread[sizes < cls.FEWEST] = np.maximum(compressed(x, column, profile).std(), pooled)
         return cls(column, given, np.array([quantile(0.05), quantile(0.95), centre, step, spread]))
 
     def name(self, profile: Profile) -> str:
@@ -142,7 +140,7 @@ class Deviation(Value):
 
     def compute(self, values: Floats, profile: Profile, fitted: bool) -> np.ndarray:
         centre, step, spread = self.groups[2:, groups_of(values[:, self.given])]
-        distance = np.nan_to_num(evened(values[:, self.column], self.column, profile) - centre)
+        distance = np.nan_to_num(compressed(values[:, self.column], self.column, profile) - centre)
         return (distance + fitted * np.sign(distance) * step) / spread
 
     def expected(self, row: Floats, profile: Profile, fitted: bool) -> str:
@@ -170,7 +168,7 @@ KINDS: dict[str, type[Value]] = {
 }
 
 
-def evened(x: Floats, column: int, profile: Profile) -> Floats:
+def compressed(x: Floats, column: int, profile: Profile) -> Floats:
     """Amounts on a scale that is logarithmic away from 0, since larger amounts vary more."""
     least, low, median, high = profile.quantiles[[LEAST, LOW, MEDIAN, HIGH], column]
     x = x.clip(-1e150, 1e150)

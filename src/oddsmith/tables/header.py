@@ -55,19 +55,13 @@ class _DataRows:
         self.width = max(map(len, body))
         self.has_marked_rows = all(map(_is_comment, body))  # as in a column of colours: #ff0000
         self.filled = median(map(_filled, body))
-        self.numeric = [
-            place
-            for place in range(self.width)
-            if sum(_kind(_cell(row, place)) for row in body[:: len(body) // 7 + 1]) > 0
-        ]
+        some = body[:: len(body) // 7 + 1]
+        self.numeric = [j for j in range(self.width) if sum(_kind(_cell(row, j)) for row in some) > 0]
 
     def fits(self, row: Row) -> bool:
         kinds = [_kind(_cell(row, place)) for place in self.numeric]
-        return (
-            sum(kinds) > 0
-            and 2 * _filled(row) > self.filled
-            and (self.has_marked_rows or not _is_comment(row))
-        )
+        is_comment = _is_comment(row) and not self.has_marked_rows
+        return sum(kinds) > 0 and 2 * _filled(row) > self.filled and not is_comment
 
     def is_sparse_data(self, row: Row) -> bool:
         has_values = any(_cell(row, place) for place in self.numeric)
@@ -89,10 +83,10 @@ def _header_row(rows: Sequence[Row], first: int, data: _DataRows) -> int | None:
         if words and _filled(rows[place]) > max(map(_filled, rows[first:place])):
             return place
     candidates = [place for place in range(first) if data.may_name_columns(rows[place])]
-    named = any(
-        _filled(rows[place]) >= _filled(rows[first]) for place in candidates if not _is_comment(rows[place])
-    )
-    if not named and _numbers_as_names(rows[first], rows[first + 1 :], data):
+    fills = [_filled(rows[place]) for place in candidates if not _is_comment(rows[place])]
+    if max(fills, default=0) < _filled(rows[first]) and _numbers_as_names(
+        rows[first], rows[first + 1 :], data
+    ):
         return first
     # Of titles, group names, names and units, the names are the most varied and as many as the columns.
     return max(

@@ -63,7 +63,8 @@ class Column:
     def varies(self) -> bool:
         """Whether any two rows differ, if only by a gap."""
         x = self.values
-        return bool(x[0] < x[-1] or x[0] > x[-1] or ((x != x[0]).any() and not np.isnan(x).all()))
+        ends_differ = x[0] < x[-1] or x[0] > x[-1]  # which settles most columns at once
+        return bool(ends_differ or ((x != x[0]).any() and not np.isnan(x).all()))
 
 
 def type_column(
@@ -87,9 +88,9 @@ def type_column(
             return "mostly missing"
         if np.nanmin(read.values) == np.nanmax(read.values):
             return "constant"  # so that its gaps cost no rows
-    no_measurement = None if kept or cells.curated else _no_measurement(frame, name, read, options)
-    if no_measurement:
-        return no_measurement
+    other = None if kept or cells.curated else _other_than_measurements(frame, name, read, options)
+    if other:
+        return other
     values, notes = finite(frame, name, read, remedy="leave the column out with --drop")
     return Column("number", values, unit=read.unit, notes=notes)
 
@@ -112,7 +113,7 @@ def finite(frame: pd.DataFrame, name: str, read: Numbers, remedy: str) -> tuple[
     return np.where(infinite, np.nan, read.values), (note,)
 
 
-def _no_measurement(
+def _other_than_measurements(
     frame: pd.DataFrame, name: str, read: Numbers, options: ReadOptions
 ) -> Column | LeftOut | None:
     """What a column of numbers holds instead, if not measurements."""
@@ -139,23 +140,22 @@ def _codes(series: pd.Series, options: ReadOptions) -> Column | None:
 
 
 def _not_numbers(series: pd.Series, options: ReadOptions, curated: bool) -> Column | LeftOut:
-    declared = curated or series.name in options.keep
+    name = str(series.name)
+    declared = curated or name in options.keep
     if series.dtype.kind == "M" or (not curated and holds_times(series)):
         seconds = read_times(series)
-        if seconds is not None and series.name in options.keep:
-            raise InputError(
-                f"{series.name!r} holds dates, which cannot be a feature. Leave it out of --keep."
-            )
+        if seconds is not None and name in options.keep:
+            raise InputError(f"{name!r} holds dates, which cannot be a feature. Leave it out of --keep.")
         if seconds is not None:
             return Column("time", seconds)
         if not declared:
             return "time of day"
     if not declared:
-        if named_as_id(str(series.name)):
+        if named_as_id(name):
             return _codes(series, options) or "id"
         sample = read_numbers(series.iloc[:200], replace(options, decimal="."))
         is_measured = len(np.unique(sample.values)) > FEW // 2 and not sample.unit
-        if is_measured and not named_as_category(str(series.name)):
+        if is_measured and not named_as_category(name):
             return "mixed"
     return _categories(series, options, declared)
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from oddsmith.errors import InputError
 from oddsmith.numerics.arrays import Floats
-from oddsmith.tables.columns import Numbers, labels, name_key, read_numbers, read_together, side_by_side
+from oddsmith.tables.columns import Numbers, labels, name_key, read_columns, side_by_side
 from oddsmith.tables.nondata import nondata_rows
 from oddsmith.tables.options import ReadOptions
 from oddsmith.tables.profile import HIGH, LOW, MEDIAN, Profile
@@ -25,11 +25,10 @@ def read_new_rows(
     present = set(map(name_key, frame.columns))
     # A column that never varied, such as the label of a clean history, may be left out of new rows.
     absent = [name for name in profile.constants if name_key(name) not in present]
-    found = match_columns([name for name in profile.columns if name not in absent], frame.columns)
+    found = _match_columns([name for name in profile.columns if name not in absent], frame.columns)
     notes = [f"Took these absent columns for unchanged: {listed(absent)}."] if absent else []
     numbers = [found[name] for name in found if name not in profile.categories]
-    numeric = read_together(frame, numbers, options)
-    numeric |= {name: read_numbers(frame[name], options) for name in numbers if name not in numeric}
+    numeric = read_columns(frame, numbers, options)
     columns, categories = [], dict(profile.categories)
     problems = np.full(len(frame), "", object)
     for column, name in enumerate(profile.columns):
@@ -73,7 +72,7 @@ def read_new_rows(
     return replace(table.take(usable), skipped=dict(zip(rows[~usable].tolist(), reasons, strict=True)))
 
 
-def match_columns(wanted: Sequence[str], present: Iterable[str]) -> dict[str, str]:
+def _match_columns(wanted: Sequence[str], present: Iterable[str]) -> dict[str, str]:
     """The column that holds each wanted one: the one of that name, or of that name in another case."""
     exact, needed = {name: name for name in present}, set(wanted)
     spare = {name_key(name): name for name in exact if name not in needed}

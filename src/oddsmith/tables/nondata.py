@@ -74,10 +74,11 @@ def _wordy_rows(frame: pd.DataFrame, numeric: Mapping[str, Numbers]) -> Ints:
     numbers = sum((~np.isnan(read.values[rows])).astype(int) for read in numeric.values())
     part, first = frame.iloc[rows], frame.columns[0]
     gaps = part.isna().sum(axis=1).to_numpy()
-    repeats = sum((part[name].map(tidy) == name).to_numpy(int) for name in frame.columns[[0, -1]]) > 0
+    repeats_header = np.any([part[name].map(tidy) == name for name in frame.columns[[0, -1]]], axis=0)
     opens_with_word = numeric[first].unreadable[rows] if first in numeric else False
     is_remark = (opens_with_word | (numbers == 0)) & (2 * gaps >= frame.shape[1])
-    return rows[repeats | is_remark | (numbers == 0) & (words > 1)]
+    has_only_words = (numbers == 0) & (words > 1)
+    return rows[repeats_header | is_remark | has_only_words]
 
 
 def _is_summary(

@@ -55,9 +55,7 @@ class Profile:
     @cached_property
     def alone(self) -> Ints:
         """For each column, the rows whose label, gap or change no other row shares."""
-        labels = [
-            np.sum(self.label_counts[name] == 1) if name in self.categories else 0 for name in self.columns
-        ]
+        labels = [np.count_nonzero(self.label_counts.get(name, 0) == 1) for name in self.columns]
         return np.array(labels, int) + (self.gaps == 1) + (self.changes == 1)
 
     @cached_property
@@ -93,9 +91,8 @@ class Profile:
             return self.categories[name][int(value)]
         sign = "%" if self.units.get(name) == "%" else ""
         value = 100 * value if sign else value
-        return (
-            f"{value:,.0f}{sign}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:,.{digits}g}{sign}"
-        )
+        is_large = 10 ** (digits - 1) <= abs(value) < 1e15
+        return f"{value:,.0f}{sign}" if is_large else f"{value:,.{digits}g}{sign}"
 
     def alike(self, column: int, x: Floats) -> Ints:
         """How many fitted rows share each cell's label, gap or change from the median (else, all)."""

@@ -32,16 +32,19 @@ class Scaling(NamedTuple):
     def fit(cls, name: str, X: Floats) -> Scaling:
         if name == "none":
             return cls(name, np.zeros(X.shape[1]), np.ones(X.shape[1]))
-        tame: Mask | bool = True
+        ordinary: Mask | bool = True
         if name not in ("z-scored", "min-max"):
             X = X[:: min(X.size // _CELLS_TO_FIT, len(X) // 10_000) + 1]
-            tame = ~wild_cells(X)
-        low, high = X.min(axis=0, where=tame, initial=np.inf), X.max(axis=0, where=tame, initial=-np.inf)
+            ordinary = ~wild_cells(X)
+        low, high = (
+            X.min(axis=0, where=ordinary, initial=np.inf),
+            X.max(axis=0, where=ordinary, initial=-np.inf),
+        )
         if name.endswith("min-max"):
             return cls(name, low, np.where(low < high, high - low, 1))
-        deviation = np.where(low < high, X.std(axis=0, where=tame), 0)  # a constant's is not exactly 0
+        deviation = np.where(low < high, X.std(axis=0, where=ordinary), 0)  # a constant's is not exactly 0
         if name.endswith("z-scored"):
-            centre, spread = X.mean(axis=0, where=tame), deviation
+            centre, spread = X.mean(axis=0, where=ordinary), deviation
         elif name == "log-scaled":
             quarter, centre, three_quarters = np.quantile(X, [0.25, 0.5, 0.75], axis=0)
             spread = np.where(quarter < three_quarters, three_quarters - quarter, deviation)
