@@ -1,5 +1,8 @@
 """The catalogue's tables."""
 
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -127,3 +130,12 @@ def test_the_datasets_command(capsys):
     assert "spam" not in capsys.readouterr().out
     with pytest.raises(InputError, match="Did you mean 'wave'"):
         command("datasets", "fetch", "waves")
+
+
+def test_the_catalogue_is_read_in_an_ascii_locale():
+    ascii_locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    script = "from oddsmith.datasets.catalogue import CATALOGUE; print(ascii(CATALOGUE))"
+    printed = subprocess.check_output(
+        [sys.executable, "-c", script], env=os.environ | ascii_locale, text=True
+    )
+    assert printed.strip() == ascii(CATALOGUE)

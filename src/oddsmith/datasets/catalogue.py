@@ -77,7 +77,7 @@ class Entry:
 
 
 def _read(file: str) -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_name(file).read_text())
+    return tomllib.loads(Path(__file__).with_name(file).read_text("utf-8"))
 
 
 CATALOGUE = {name: Entry(**keys) for name, keys in _read("catalogue.toml").items()}

@@ -173,7 +173,7 @@ class StudyDatabase:
     def add_detector_files(self, fingerprint: str, files: Mapping[str, str]) -> None:
         for name, text in files.items():
             with replacing(detector_folder(self.folder, fingerprint) / name) as draft:
-                draft.write_text(text, newline="")
+                draft.write_text(text, encoding="utf-8", newline="")
 
     def describe_detector(self, fingerprint: str, columns: Row) -> None:
         with self._connection:
