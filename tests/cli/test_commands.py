@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from queue import SimpleQueue
 
 import pytest
 
@@ -52,6 +53,31 @@ def test_a_detector_that_fails_everywhere_shows_in_the_summary_and_the_exit_stat
     assert "bad failed" in output
 
 
+def test_a_reversed_sign_is_pointed_out(oddsmith, tmp_path):
+    (tmp_path / "mine.py").write_text("def near(X, new): return -(new**2).sum(axis=1)")
+    status, output = oddsmith(
+        *("run", "claims.csv", "--target", "kind", "--design", "injected", "--grid", "kind=global"),
+        *("--replicates", "4", "--no-baselines", "--detector", "mine.py:near"),
+    )
+    assert status == 0
+    assert "Clearly worse than a random ranking: near. Check that a higher score" in output
+
+
+def test_a_shipped_failure_is_counted_but_not_shown_as_an_error(oddsmith):
+    status, output = oddsmith("run", "car", "wine", "--preset", "standard")
+    assert status == 0
+    assert "cblof failed on" in output
+    assert "n_clusters" not in output
+
+
+def test_a_dry_run_allows_for_benchmarks_that_are_larger_than_their_source(oddsmith):
+    claims().drop(columns="kind").to_csv("normal.csv", index=False)
+    assert oddsmith("generate", "normal.csv", "--design", "injected", "--grid", "kind=global")[0] == 0
+    status, output = oddsmith("run", "--dry-run", "--no-baselines", "--detector", "tmd")
+    assert status == 0
+    assert "Estimated detector time" in output
+
+
 def test_generate_takes_dials_from_the_command_line(oddsmith):
     dials = ["--grid", "pd=0", "--grid", "nc=0", "--grid", "fi=0,1", "--grid", "rf=5", "--grid", "rf=4"]
     status, _ = oddsmith("generate", "claims.csv", "--target", "kind", *dials)
@@ -68,6 +94,8 @@ def test_generate_takes_dials_from_the_command_line(oddsmith):
         (["run", "--config", "claims.csv"], "Cannot read the configuration"),
         (["run", "--grid", "pd"], "NAME=VALUE"),
         (["run", "--out", "claims.csv"], "left alone"),
+        (["run", "--preset", "standard", "mine.py:score"], "Put --detector before each"),
+        (["run", "wine", "--detector", "knn", "lof"], "lof is a detector, not a source"),
         (["detectors", "check", "lofe"], "Did you mean 'lof'"),
     ],
 )
@@ -84,6 +112,14 @@ def test_a_quick_stage_takes_one_line(capsys, monkeypatch):
         advance(1)
     (line,) = capsys.readouterr().err.splitlines()
     assert line.startswith("Building: 2/2")
+
+
+def test_work_that_cannot_be_counted_shows_in_a_log(monkeypatch):
+    monkeypatch.setattr(progress, "SECONDS_TO_FIRST_LINE", 0)
+    display, lines = progress.Display(), SimpleQueue()
+    monkeypatch.setattr(display, "say", lines.put)
+    with display.step("Writing the report"):
+        assert lines.get(timeout=60) == "Writing the report ..."
 
 
 def test_detectors_are_listed_and_checked(oddsmith):

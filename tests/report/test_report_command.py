@@ -10,7 +10,7 @@ from tests.report.studies import TWO
 @pytest.fixture
 def report(monkeypatch, tmp_path):
     study = simulated_study(["a", "b", "c"], 2, TWO, infeasible=0)
-    monkeypatch.setattr("oddsmith.store.study.open_study", lambda folder: study)
+    monkeypatch.setattr("oddsmith.open_study", lambda folder: study)
     return lambda *words: app(
         ["report", "study", "--out", str(tmp_path), *words], result_action="return_value"
     )
@@ -37,6 +37,13 @@ def test_options_reach_the_report(report, tmp_path, capsys):
     printed = capsys.readouterr().out
     assert "to tell tmd from knn" in printed
     assert "4 benchmarks from 2 data sets" in printed
+
+
+def test_it_says_where_the_files_for_a_paper_are(report, tmp_path, capsys):
+    report()
+    table = tmp_path / "tables" / "by-dataset-auc.tex"
+    assert f"For a paper: {table}," in capsys.readouterr().out
+    assert table.is_file()
 
 
 def test_an_unknown_parentset_is_refused_before_anything_is_written(report, tmp_path):

@@ -20,7 +20,7 @@ def setting(selection: Selection) -> str:
 def protocol(selection: Selection) -> str:
     """What a paper's caption must state for the results to be compared with others."""
     sentences = [selection.design.summary, setting(selection), _split(selection), _scaling(selection)]
-    built = selection.designed[selection.designed["status"] != "infeasible"]
+    built = selection.built
     if len(built):
         whole = built["parentset"].map(selection.parentsets.set_index("parentset")["rows"])
         if selection.dimensions:

@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from oddsmith.errors import InputError, suggest
+from oddsmith.numerics.arrays import Mask
 from oddsmith.sampling.designs import DESIGNS, Design, dimensions
 from oddsmith.sampling.dimensions import Dimension
 from oddsmith.store.study import Study
@@ -24,6 +26,10 @@ class Selection:
         """The benchmarks of the design. A study of drawn benchmarks may hold whole files beside them."""
         return self.benchmarks[self.benchmarks["design"] == self.design.name]
 
+    @property
+    def built(self) -> pd.DataFrame:
+        return self.designed[self.designed["status"] != "infeasible"]
+
 
 def select(study: Study, parentsets: Iterable[str] | None = None) -> Selection:
     known = list(study.parentsets["parentset"])
@@ -38,6 +44,21 @@ def select(study: Study, parentsets: Iterable[str] | None = None) -> Selection:
     added = {level_column(dimension): dimension.of_benchmark.loc[benchmarks.index] for dimension in found}
     added["family"] = benchmarks["parentset"].map(chosen.set_index("parentset")["family"])
     return Selection(study, DESIGNS[design], found, chosen, benchmarks.assign(**added))
+
+
+def complete_cases(scored: Mask) -> tuple[Mask, Mask]:
+    """The benchmarks (rows) and detectors (columns) to compare, with no gap between them.
+
+    Detectors join in order of how many benchmarks they scored. One that would leave under half of the first
+    one's benchmarks stays out, so that a broken or barely started detector cannot empty the comparison.
+    """
+    counts = scored.sum(axis=0)
+    common, compared = np.any(scored, axis=1), np.zeros(len(counts), bool)
+    for column in np.argsort(-counts, kind="stable"):
+        if 2 * (common & scored[:, column]).sum() >= counts.max():
+            compared[column] = True
+            common &= scored[:, column]
+    return common, compared
 
 
 def as_names(names: Iterable[str]) -> list[str]:

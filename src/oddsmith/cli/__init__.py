@@ -41,7 +41,7 @@ def main() -> None:
     if isinstance(sys.stdout, TextIOWrapper):  # a file or pipe on Windows has no Δ, nor most users' names
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app()
+        app(sys.argv[1:])
     except (OddsmithError, OSError) as error:
         stderr.print(Text.assemble(("Error: ", "bold red"), str(error)), soft_wrap=True)
         sys.exit(1)

@@ -1,9 +1,10 @@
 """`oddsmith audit`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from oddsmith.cli.options import PLAIN
+import oddsmith
+from oddsmith.cli.options import PLAIN, given
 from oddsmith.cli.reading import Reading
 from oddsmith.cli.terminal import say, show_table, stderr
 from oddsmith.errors import InputError
@@ -46,24 +47,19 @@ def audit(
     data_dir
         A folder that already holds the catalogue's files.
     """
-    from oddsmith.study.audit import audit
 
     def tell(file: str, verdict: str) -> None:
         say(f"{file}: {verdict}")
 
-    options = vars(reading) if reading else {}
+    options: dict[str, Any] = {
+        "test": test,
+        "anomaly": anomaly,
+        "seed": seed,
+        "out": out,
+        "data_dir": data_dir,
+    }
     with stderr.status("Auditing"):
-        table = audit(
-            files,
-            target,
-            test=test,
-            anomaly=anomaly,
-            seed=seed,
-            out=out,
-            on_verdict=tell,
-            data_dir=data_dir,
-            **options,
-        )
+        table = oddsmith.audit(files, target, on_verdict=tell, **options, **given(reading))
     done = table[table["error"] == ""].to_dict("records")
     if done:
         show_table(

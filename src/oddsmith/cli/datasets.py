@@ -6,6 +6,9 @@ from cyclopts import App
 
 from oddsmith.cli.terminal import say, show_table
 from oddsmith.errors import InputError, suggest
+lazy from oddsmith.datasets.adbench import adbench_files
+lazy from oddsmith.datasets.catalogue import BUNDLED, CATALOGUE, stated_family
+lazy from oddsmith.datasets.downloads import contents, whereabouts
 
 datasets = App(name="datasets", help="List the catalogue's data sets, or fetch some.")
 
@@ -21,27 +24,16 @@ def _list(*names: str, data_dir: Path | None = None) -> None:
     data_dir
         A folder that already holds the files of the large sets, or their zips.
     """
-    from oddsmith.datasets.catalogue import BUNDLED, CATALOGUE, stated_family
-    from oddsmith.datasets.downloads import whereabouts
-
     _check(names, list(CATALOGUE))
-    entries = {name: CATALOGUE[name] for name in names or CATALOGUE}
-    for name, entry in entries.items():
+    rows = []
+    for name in dict.fromkeys(names or CATALOGUE):
+        entry = CATALOGUE[name]
         say(name, "bold")
         for line in entry.description:
             say(f"  {line}")
         say(f"  {entry.citation} Licence: {entry.licence}.", "dim")
-    rows = [
-        (
-            name,
-            f"{entry.rows:,}",
-            entry.features,
-            entry.task,
-            stated_family(name),
-            whereabouts(name, data_dir),
-        )
-        for name, entry in entries.items()
-    ]
+        where = whereabouts(name, data_dir)
+        rows.append((name, f"{entry.rows:,}", entry.features, entry.task, stated_family(name), where))
     show_table(["name", "rows", "features", "task", "family", "where"], rows, left=(0, 3, 4, 5))
     if not names:
         say(f"{len(BUNDLED)} of the {len(CATALOGUE)} ship with the package. Sets of one family count as one.")
@@ -61,12 +53,8 @@ def fetch(name: str, /, *more: str, data_dir: Path | None = None) -> None:
     data_dir
         A folder that already holds some of the files or their zips.
     """
-    from oddsmith.datasets.adbench import adbench_files
-    from oddsmith.datasets.catalogue import CATALOGUE
-    from oddsmith.datasets.downloads import contents, whereabouts
-
     _check((name, *more), [*CATALOGUE, "adbench", "all"])
-    names = [each for given in (name, *more) for each in (CATALOGUE if given == "all" else [given])]
+    names = [*(CATALOGUE if given == "all" else [given]) for given in (name, *more)]
     failures = []
     for wanted in dict.fromkeys(names):
         try:

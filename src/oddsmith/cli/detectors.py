@@ -1,9 +1,14 @@
 """`oddsmith detectors`"""
 
+from itertools import groupby
+
 from cyclopts import App
 
+import oddsmith
 from oddsmith.cli.terminal import say, show_table
 from oddsmith.wording import joined
+lazy from oddsmith.detectors.registry import BUILT_IN
+lazy from oddsmith.plugins.pyod_models import PYOD_MODELS
 
 detectors = App(name="detectors", help="List the detectors that have a short name, or check your own.")
 
@@ -12,12 +17,9 @@ _OUTCOMES = {True: ("pass", None), False: ("FAIL", "red"), None: ("skip", "dim")
 
 @detectors.default
 def _list() -> None:
-    from oddsmith.detectors.registry import BUILT_IN, detector
-    from oddsmith.plugins.pyod_models import PYOD_MODELS
-
     rows = []
     for name, record in BUILT_IN.items():
-        params = ", ".join(f"{key}={value}" for key, value in detector(name).get_params().items())
+        params = ", ".join(f"{key}={value}" for key, value in oddsmith.detector(name).get_params().items())
         rows.append((name, record.summary, params))
     show_table(["built in", "what it is", "parameters"], rows, left=(0, 1, 2))
 
@@ -40,13 +42,9 @@ def check(detector: str, /, *more: str) -> int:
     more
         Further detectors.
     """
-    from itertools import groupby
-
-    from oddsmith.plugins.check import check_detector
-
     status = 0
     for wanted in (detector, *more):
-        for name, checks in groupby(check_detector(wanted), key=lambda one: one.detector):
+        for name, checks in groupby(oddsmith.check_detector(wanted), key=lambda one: one.detector):
             say(name, "bold")
             for one in checks:
                 word, style = _OUTCOMES[one.passed]

@@ -4,6 +4,9 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
+from rich.progress import track
+
+import oddsmith
 from oddsmith.cli.options import PLAIN
 from oddsmith.cli.terminal import say, stderr
 from oddsmith.wording import counted
@@ -30,12 +33,8 @@ def export(
     where
         A condition on the index's columns, such as "pd>=2" or "parentset=wine,yeast". May be repeated.
     """
-    from rich.progress import track
-
-    from oddsmith.store.export import export
-
     bar = partial(
         track, description="Writing", console=stderr, transient=True, disable=not stderr.is_terminal
     )
-    index = export(folder, out, format, where, progress=bar)
+    index = oddsmith.export(folder, out, format, where, progress=bar)
     say(f"Wrote {counted(len(index), 'benchmark')}, listed in {out / 'index.csv'}")

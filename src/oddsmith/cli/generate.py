@@ -2,6 +2,7 @@
 
 import shlex
 
+import oddsmith
 from oddsmith.cli.options import Studying, keywords
 from oddsmith.cli.reading import Reading
 from oddsmith.cli.status import show_benchmarks
@@ -16,8 +17,6 @@ def generate(*sources: str, studying: Studying = None, reading: Reading = None) 
     sources
         Catalogue names, your own files, folders of files, or adbench (default: the preset's).
     """
-    from oddsmith.study.run import generate
-
-    study = generate(**keywords(sources, studying, reading))
+    study = oddsmith.generate(**keywords(sources, studying, reading))
     show_benchmarks(study)
     say(f"Next: oddsmith run --out {shlex.quote(str(study.folder))}")

@@ -1,7 +1,9 @@
 """`oddsmith inspect`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
+
+lazy import numpy as np
 
 from oddsmith.cli.options import PLAIN
 from oddsmith.cli.reading import Reading
@@ -9,9 +11,10 @@ from oddsmith.cli.terminal import say, show_table
 from oddsmith.errors import InputError
 from oddsmith.tables.options import ReadOptions
 from oddsmith.wording import counted, listed
-
-if TYPE_CHECKING:
-    from oddsmith.tables.table import Table
+lazy from oddsmith.advice.classes import anomaly_labels
+lazy from oddsmith.datasets.sources import read_source
+lazy from oddsmith.parentsets.labels import MAX_CODED_CLASSES, classes_of, label
+lazy from oddsmith.tables.table import Table, Task
 
 _COLUMNS_SHOWN = 40
 
@@ -44,8 +47,6 @@ def inspect(
     data_dir
         A folder that already holds the UCI files or their zips.
     """
-    from oddsmith.datasets.sources import read_source
-
     table = read_source(source, target, reading or ReadOptions(), data_dir)
     if table.target is None and (task or anomaly):
         raise InputError("--task and --anomaly need the column that holds the labels. Name it with --target.")
@@ -65,8 +66,6 @@ def inspect(
 
 
 def _summary(table: Table, place: int) -> list[str]:
-    import numpy as np
-
     name, x = table.columns[place], table.values[:, place]
     known, kind = x[~np.isnan(x)], table.kind(table.columns[place])
     if not len(known):
@@ -83,12 +82,7 @@ def _summary(table: Table, place: int) -> list[str]:
     return [name, kind, f"{len(x) - len(known):,}", values]
 
 
-def _show_labels(
-    table: Table, task: Literal["binary", "multiclass", "regression"] | None, anomaly: list[str], seed: int
-) -> None:
-    from oddsmith.advice.classes import anomaly_labels
-    from oddsmith.parentsets.labels import MAX_CODED_CLASSES, classes_of, label
-
+def _show_labels(table: Table, task: Task | None, anomaly: list[str], seed: int) -> None:
     classes = classes_of(table)
     if len(classes.values) > MAX_CODED_CLASSES and classes.values.dtype.kind != "U":
         held = f"{len(classes.values):,} values from {classes.values[0]:.7g} to {classes.values[-1]:.7g}"

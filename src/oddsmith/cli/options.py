@@ -1,4 +1,4 @@
-"""The study's options as `run` and `generate` take them. They are declared in `oddsmith.study.options`."""
+"""The options that `study.options` and `analysis.options` declare, as the commands take them."""
 
 from dataclasses import field, fields, make_dataclass
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
+from oddsmith.analysis.options import AnalysisOptions
 from oddsmith.errors import InputError
 from oddsmith.keywords import field_docs
 from oddsmith.study import options as declared
@@ -16,23 +17,27 @@ PLAIN = Parameter(negative=(), show_default=False)
 _AS_WORDS: dict[str, Any] = {
     **dict.fromkeys(["out", "config", "data_dir"], Path | None),
     **dict.fromkeys(["target", "scheduler"], str | None),
-    **dict.fromkeys(["anomaly", "grid", "detectors", "focus", "forget"], list[str] | None),
+    **dict.fromkeys(["anomaly", "grid", "detectors", "focus", "forget", "parentsets"], list[str] | None),
 }
 _SPELLINGS = {
     "detectors": Parameter(name="--detector"),
     "baselines": Parameter(negative="--no-baselines"),
     "keep_scores": Parameter(negative="--no-keep-scores"),
+    "parentsets": Parameter(name="--parentset"),
+    "metric": Parameter(show_default=True),
+    "accepted_only": Parameter(negative="--all-benchmarks", show_default=True),
 }
 
 
-def _for_the_command(options: Any, group: Group) -> Any:
+def _for_the_command(options: Any, group: Group, consume_multiple: bool = False) -> Any:
     docs, entries = field_docs(options), []
     for option in fields(options):
         kind, help = _AS_WORDS.get(option.name, option.type), docs[option.name]
         if kind == list[str] | None:
             help += " Repeat for several."
-        described = Annotated[kind, PLAIN, Parameter(help=help), _SPELLINGS.get(option.name, Parameter())]  # type: ignore[valid-type]
-        entries.append((option.name, described, field(default=None)))
+        shared = Parameter(help=help, consume_multiple=consume_multiple)
+        described = Annotated[kind, PLAIN, shared, _SPELLINGS.get(option.name, Parameter())]  # type: ignore[valid-type]
+        entries.append((option.name, described, field(default=option.default)))
     made = make_dataclass(options.__name__, entries, kw_only=True, namespace={"__module__": __name__})
     return Annotated[made | None, Parameter(name="*", group=group)]
 
@@ -40,15 +45,21 @@ def _for_the_command(options: Any, group: Group) -> Any:
 DETECTORS = Group("Detectors", sort_key=2)
 Studying: Any = _for_the_command(declared.StudyOptions, Group("Study", sort_key=1))
 Detecting: Any = _for_the_command(declared.DetectorOptions, DETECTORS)
+Analysing: Any = _for_the_command(AnalysisOptions, Group("Analysis", sort_key=1), consume_multiple=True)
+
+
+def given(*groups: object) -> dict[str, Any]:
+    """The fields of the groups of options that the user touched, as keywords."""
+    return {**vars(group) for group in groups if group}
 
 
 def keywords(sources: tuple[str, ...], *groups: object) -> dict[str, Any]:
     """The same request as arguments of `oddsmith.run`."""
-    given = {key: value for group in groups if group for key, value in vars(group).items()}
+    options = given(*groups)
     grid: dict[str, list[Any]] = {}
-    for name, values in map(_grid_field, given.get("grid") or ()):
+    for name, values in map(_grid_field, options.get("grid") or ()):
         grid.setdefault(name, []).extend(values)
-    return given | {"sources": list(sources) or None, "grid": grid or None}
+    return options | {"sources": list(sources) or None, "grid": grid or None}
 
 
 def _grid_field(text: str) -> tuple[str, list[Any]]:

@@ -2,36 +2,20 @@
 
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
 
-from cyclopts import Parameter
-
-from oddsmith.analysis.options import AnalysisOptions, Metric
-from oddsmith.cli.terminal import say, show_table, stderr
-from oddsmith.keywords import field_docs
-
-if TYPE_CHECKING:
-    from oddsmith.analysis.comparison.leaderboard import Leaderboard
-    from oddsmith.analysis.findings import Findings
-
-_HELP = field_docs(AnalysisOptions)
-_SEVERAL = Parameter(consume_multiple=True, negative=())
+import oddsmith
+from oddsmith.cli.options import Analysing, given
+from oddsmith.cli.terminal import say, show_table
+from oddsmith.study.progress import Display
+lazy from oddsmith.analysis.comparison.caveats import BATCH_MARK
+lazy from oddsmith.analysis.comparison.leaderboard import Leaderboard
+lazy from oddsmith.analysis.findings import Findings
+lazy from oddsmith.analysis.protocol import setting
+lazy from oddsmith.report.cells import MISSING, duration
 
 
 def report(
-    folder: Path,
-    /,
-    *,
-    out: Path | None = None,
-    focus: Annotated[list[str] | None, _SEVERAL, Parameter(help=_HELP["focus"])] = None,
-    parentset: Annotated[list[str] | None, _SEVERAL, Parameter(help=_HELP["parentsets"])] = None,
-    metric: Annotated[Metric, Parameter(help=_HELP["metric"])] = "auc",
-    accepted_only: Annotated[
-        bool, Parameter(negative="--all-benchmarks", help=_HELP["accepted_only"])
-    ] = True,
-    bonferroni: Annotated[bool, Parameter(negative=(), help=_HELP["bonferroni"])] = False,
-    clustered: Annotated[bool, Parameter(negative=(), help=_HELP["clustered"])] = False,
-    paper: bool = True,
+    folder: Path, /, *, out: Path | None = None, paper: bool = True, analysing: Analysing = None
 ) -> None:
     """Write a study's report: report.html, tables as CSV and LaTeX, and figures as PDF.
 
@@ -44,29 +28,18 @@ def report(
     paper
         Write the LaTeX and PDF files.
     """
-    from oddsmith.analysis.findings import analyze
-    from oddsmith.report.write import write_report
-    from oddsmith.store.study import open_study
-
-    with stderr.status("Comparing the detectors") as status:
-        findings = analyze(
-            open_study(folder),
-            focus=focus,
-            parentsets=parentset,
-            metric=metric,
-            accepted_only=accepted_only,
-            bonferroni=bonferroni,
-            clustered=clustered,
-        )
-        status.update("Writing the report")
-        page = write_report(findings, out, paper=paper)
+    with Display().step("Comparing the detectors"):
+        findings = oddsmith.analyze(oddsmith.open_study(folder), **given(analysing))
+    with Display().step("Writing the report"):
+        page = oddsmith.write_report(findings, out, paper=paper)
     show_leaderboard(findings)
+    if paper and findings.leaderboard:
+        table = page.parent / "tables" / f"by-dataset-{findings.leaderboard.scores.metric}.tex"
+        say(f"For a paper: {table}, the other tables beside it, and the figures in {page.parent / 'figures'}")
     say(f"Report: {page}")
 
 
 def show_leaderboard(findings: Findings) -> None:
-    from oddsmith.analysis.protocol import setting
-
     if findings.leaderboard:
         _show_standings(findings.leaderboard)
     say(findings.headline[0], "bold")
@@ -79,9 +52,6 @@ def show_leaderboard(findings: Findings) -> None:
 
 
 def _show_standings(board: Leaderboard) -> None:
-    from oddsmith.analysis.comparison.caveats import BATCH_MARK
-    from oddsmith.report.cells import MISSING, duration
-
     verdicts = {}
     if board.focus and board.scores.tested:
         rivals = board.rivals(board.focus[0])
@@ -90,13 +60,12 @@ def _show_standings(board: Leaderboard) -> None:
     rows = []
     for row in board.table.to_dict("records"):
         name, timed = row["detector"], not math.isnan(row["median_seconds"])
+        low, high = row["rank_low"], row["rank_high"]
         cells = {
             "": f"> {row['place']}" if name in board.focus else row["place"],
             "detector": f"{name} {BATCH_MARK}" if row["batch_dependent"] else name,
             "rank": f"{row['mean_rank']:.1f}",
-            "95% interval": f"{row['rank_low']:.1f}–{row['rank_high']:.1f}"
-            if row["rank_low"] > 0
-            else MISSING,
+            "95% interval": MISSING if math.isnan(low) else f"{low:.1f}–{high:.1f}",
             "AUC": f"{row['mean_auc']:.3f}",
             "AP": f"{row['mean_ap']:.3f}",
             "time": "shipped" if row["shipped"] and not timed else duration(row["median_seconds"]),

@@ -4,12 +4,16 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+import oddsmith
 from oddsmith.cli.options import DETECTORS, PLAIN, Detecting, Studying, keywords
 from oddsmith.cli.reading import Reading
+from oddsmith.cli.report import show_leaderboard
 from oddsmith.cli.status import show_failures, show_unfinished
-from oddsmith.cli.terminal import say, stderr
+from oddsmith.cli.terminal import say
 from oddsmith.study.options import RunOptions
+from oddsmith.study.progress import Display, duration
 from oddsmith.wording import counted
+lazy from oddsmith.study.estimate import estimate
 
 FAILED_EVERYWHERE = 3
 
@@ -35,36 +39,26 @@ def run(
 
 
 def _run(request: dict[str, Any]) -> int:
-    from oddsmith.study.run import run
-
     try:
-        study = run(**request, report=False)
+        study = oddsmith.run(**request, report=False)
     except KeyboardInterrupt:
         say("Stopped. Finished work is kept, and the same command goes on from here.")
         raise
-
-    from oddsmith.analysis.findings import analyze
-    from oddsmith.cli.report import show_leaderboard
-    from oddsmith.report.write import write_report
-
-    with stderr.status("Comparing the detectors"):
-        findings = analyze(study)
+    with Display().step("Comparing the detectors"):
+        findings = oddsmith.analyze(study)
     show_leaderboard(findings)
-    counts, shipped = study.progress(), study.results["shipped"].sum()
-    of_them = f" {shipped:,} of them came with oddsmith." if shipped else ""
+    counts, shipped = study.progress(), study.results["shipped"]
+    of_them = f" {shipped.sum():,} of them came with oddsmith." if shipped.any() else ""
     say(f"{counted(counts['done'].sum(), 'result')} done, {counts['failed'].sum():,} failed.{of_them}")
-    show_failures(study)
+    show_failures(study.results[~shipped])  # a shipped failure is nothing that the user could mend
     show_unfinished(study)
-    with stderr.status("Writing the report"):
-        page = write_report(findings, paper=None)
+    with Display().step("Writing the report"):
+        page = oddsmith.write_report(findings, paper=None)
     say(f"Report: {page}")
     return FAILED_EVERYWHERE if ((counts["done"] == 0) & (counts["failed"] > 0)).any() else 0
 
 
 def _estimate(request: dict[str, Any]) -> int:
-    from oddsmith.study.estimate import estimate
-    from oddsmith.study.progress import duration
-
     size = estimate(RunOptions(**request))
     say(
         f"{counted(size.parentsets, 'data set')} and {counted(size.detectors, 'detector')}: up to "

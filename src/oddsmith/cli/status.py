@@ -1,13 +1,12 @@
 """`oddsmith status`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import pandas as pd
 
 from oddsmith.cli.terminal import say, show_table
 from oddsmith.wording import counted, listed
-
-if TYPE_CHECKING:
-    from oddsmith.store.study import Study
+lazy from oddsmith.store.study import Study, open_study
 
 MOST_SOURCES_LISTED = 20
 
@@ -20,8 +19,6 @@ def status(folder: Path, /) -> None:
     folder
         The study's folder.
     """
-    from oddsmith.store.study import open_study
-
     study = open_study(folder)
     say(repr(study), "bold")
     show_benchmarks(study)
@@ -34,7 +31,7 @@ def status(folder: Path, /) -> None:
         show_table(list(counts.columns), rows)
     if study.shipped:
         say(f"Shipped results came with oddsmith, and were computed on {study.shipped['hardware']}.")
-    show_failures(study)
+    show_failures(study.results)
     show_stale(study)
 
 
@@ -42,12 +39,9 @@ def show_benchmarks(study: Study) -> None:
     benchmarks = study.benchmarks
     infeasible = benchmarks["status"] == "infeasible"
     counts = benchmarks[["parentset"]].assign(built=~infeasible)
-    for title, chosen in (
-        ("smaller than asked", benchmarks["status"] == "short"),
-        ("infeasible", infeasible),
-    ):
-        if chosen.any():
-            counts[title] = chosen
+    for title, status in {"smaller than asked": "short", "infeasible": "infeasible"}.items():
+        if (benchmarks["status"] == status).any():
+            counts[title] = benchmarks["status"] == status
     counts = counts.groupby("parentset").sum()
     rows: list[tuple] = list(counts.itertuples())
     if len(counts) > MOST_SOURCES_LISTED:
@@ -58,8 +52,8 @@ def show_benchmarks(study: Study) -> None:
         say(f"{len(cases):,} infeasible ({reason}), such as {example['benchmark']}: {example['detail']}")
 
 
-def show_failures(study: Study) -> None:
-    failed = study.results[study.results["status"] != "ok"]
+def show_failures(results: pd.DataFrame) -> None:
+    failed = results[results["status"] != "ok"]
     for (name, kind), cases in failed.groupby(["detector", "status"]):
         example = cases.iloc[0]
         times = counted(len(cases), "time")
@@ -69,13 +63,10 @@ def show_failures(study: Study) -> None:
 
 
 def show_stale(study: Study) -> None:
-    stale = study.results[study.results["stale"]]
+    stale = study.results["detector"][study.results["stale"]]
     if len(stale):
-        names = listed(stale["detector"].unique())
-        say(
-            f"From an earlier version of {names}, and not yet replaced: {counted(len(stale), 'result')}.",
-            "yellow",
-        )
+        count = counted(len(stale), "result")
+        say(f"From an earlier version of {listed(stale.unique())}, and not yet replaced: {count}.", "yellow")
 
 
 def show_unfinished(study: Study) -> None:

@@ -1,15 +1,16 @@
 """`oddsmith verify`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
+lazy import pandas as pd
+
+import oddsmith
 from oddsmith.cli.options import PLAIN
 from oddsmith.cli.terminal import say, show_table
 from oddsmith.errors import InputError
 from oddsmith.wording import counted, listed
-
-if TYPE_CHECKING:
-    import pandas as pd
+lazy from oddsmith.study.verify import DIFFERENT, NOT_CHECKED
 
 DIFFERENCES_FOUND = 3
 MOST_DIFFERENCES_LISTED = 10
@@ -40,9 +41,7 @@ def verify(
     timeout
         Seconds that a detector gets for one benchmark (default: 600); 0 for no limit.
     """
-    from oddsmith.study.verify import DIFFERENT, NOT_CHECKED, verify
-
-    table = verify(folder, all=all, detectors=detector, jobs=jobs, timeout=timeout)
+    table = oddsmith.verify(folder, all=all, detectors=detector, jobs=jobs, timeout=timeout)
     checked, different = table[table["verdict"] != NOT_CHECKED], table[table["verdict"] == DIFFERENT]
     if len(checked):
         _show_detectors(checked.assign(different=checked["verdict"] == DIFFERENT))

@@ -17,6 +17,8 @@ from oddsmith.parentsets.labels import Anomaly, Labels, anomaly_names, classes_o
 from oddsmith.parentsets.parentset import Parentset
 from oddsmith.parentsets.shipped import shipped
 from oddsmith.tables.table import Table, Task
+lazy from oddsmith.parentsets.held_out import held_out_oracle
+lazy from oddsmith.parentsets.in_sample import in_sample_oracle
 
 OracleName = Literal["held-out", "in-sample", "given"]
 Rated = tuple[Ints, Floats, dict[str, Any]]  # labels, difficulties, and how they were made
@@ -30,37 +32,35 @@ FEW_HARD_ROWS = 25
 def make_parentset(
     table: Table,
     *,
-    oracle: OracleName = "held-out",
+    oracle: OracleName | None = "held-out",
     task: Task | None = None,
     anomaly: Anomaly = (),
     seed: int = 0,
 ) -> Parentset:
     """Label a table's rows, and give each a difficulty: the oracle's probability of the wrong class."""
+    if oracle is None:
+        return _as_is(table, task, anomaly, seed)
     anomaly = anomaly_names(anomaly)
     if oracle not in get_args(OracleName):
         raise InputError(f"There is no oracle {oracle!r}. {suggest(oracle, get_args(OracleName))}")
-    classes = classes_of(table)
+    target = _target(table)
     X = standardise(table)
     hashes = table_hashes(table)
     found = _from_package(table, hashes, oracle, task, anomaly)
     y, difficulty, about = found or _from_cache(table, X, oracle, task, anomaly, seed)
     about["notes"] = [*table.notes, *_warnings(oracle, y, difficulty, about["log_loss"])]
-    target = classes.values[classes.of_row]
     return Parentset(table.name, X, y, difficulty, table.feature_names, about, target, row_hashes=hashes)
 
 
-def as_is_parentset(
-    table: Table, *, task: Task | None = None, anomaly: Anomaly = (), seed: int = 0
-) -> Parentset:
+def _as_is(table: Table, task: Task | None, anomaly: Anomaly, seed: int) -> Parentset:
     """A table's rows in their own units, with labels but no oracle. Without a target, all are nominals."""
     y: Ints
     if table.target is None:
         y, target = np.zeros(len(table), np.int64), None
         about: dict[str, Any] = {"task": "", "anomaly_classes": [], "labels": "All rows are taken as normal."}
     else:
-        labels, classes = label(table, task, anomaly, seed), classes_of(table)
-        y, target = labels.y, classes.values[classes.of_row]
-        about = _about(labels)
+        labels = label(table, task, anomaly, seed)
+        y, target, about = labels.y, _target(table), _about(labels)
     about |= {"oracle": "", "notes": list(table.notes)}
     held_out = None if table.in_training is None else ~table.in_training
     if held_out is not None:
@@ -71,9 +71,6 @@ def as_is_parentset(
 
 def fit_oracle(X: Floats, y: Ints, oracle: str, seed: int) -> tuple[Floats, dict[str, Any]]:
     """Each row's difficulty, and the facts of the fit."""
-    from oddsmith.parentsets.held_out import held_out_oracle  # slow to import, and often not needed
-    from oddsmith.parentsets.in_sample import in_sample_oracle
-
     fit = held_out_oracle if oracle == "held-out" else in_sample_oracle
     with one_thread():  # a study must not depend on its number of jobs
         log_odds, sigma, C = fit(X, y, derive_seed(seed, "oracle"))
@@ -114,6 +111,12 @@ def _from_cache(
     with suppress(OSError):
         write_archive(path, CACHE_FORMAT, about, {"y": labels.y, "difficulty": difficulty})
     return labels.y, difficulty, about
+
+
+def _target(table: Table) -> np.ndarray:
+    """The target as numbers or text, which can be stored without a pickle."""
+    classes = classes_of(table)
+    return classes.values[classes.of_row]
 
 
 def _about(labels: Labels) -> dict[str, Any]:

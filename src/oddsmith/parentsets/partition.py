@@ -1,6 +1,7 @@
 """Two groups of classes that are hard to tell apart (thesis, Appendix C)."""
 
 import numpy as np
+lazy from sklearn.tree import DecisionTreeClassifier
 
 from oddsmith.numerics.arrays import Floats, Ints, Mask
 
@@ -28,8 +29,6 @@ def class_confusion(X: Floats, classes: Ints, rng: np.random.Generator) -> Float
 
 def _out_of_bag(X: Floats, classes: Ints, rng: np.random.Generator) -> Floats:
     """Each tree votes and is dropped: a whole forest of many classes would take gigabytes."""
-    from sklearn.tree import DecisionTreeClassifier  # slow to import, and most tables need no forest
-
     votes = np.zeros((len(X), classes.max() + 1))
     for _ in range(TREES):
         bag = np.bincount(rng.integers(len(X), size=len(X)), minlength=len(X))

@@ -6,7 +6,7 @@ from typing import Any
 
 from oddsmith.datasets.sources import read_source
 from oddsmith.keywords import keywords_of
-from oddsmith.parentsets.build import OracleName, as_is_parentset, make_parentset
+from oddsmith.parentsets.build import OracleName, make_parentset
 from oddsmith.parentsets.labels import Anomaly
 from oddsmith.parentsets.parentset import Parentset
 from oddsmith.tables.options import ReadOptions
@@ -50,6 +50,4 @@ def prepare(given: _PrepareArguments) -> Parentset:
     Regression task: the candidate anomalies are the 2,384 of 6,497 rows where 'quality' is at most 5.
     """
     table = read_source(given.source, given.target, given, given.data_dir)
-    if given.oracle is None:
-        return as_is_parentset(table, task=given.task, anomaly=given.anomaly, seed=given.seed)
     return make_parentset(table, oracle=given.oracle, task=given.task, anomaly=given.anomaly, seed=given.seed)

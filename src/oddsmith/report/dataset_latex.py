@@ -56,6 +56,7 @@ def _caption(selection: Selection, board: Leaderboard, found: DatasetScores, met
         f": mean ± standard deviation over each data set’s {over}" if found.sd.notna().any(axis=None) else ""
     )
     sentences = [f"{name} in percent{spread}, with the best of each row in bold.", protocol(selection)]
+    sentences.append("Mean ranks are of the rows’ means.")
     if len(found.means) > 1:
         sentences.append("“By family” counts related data sets once.")
     for grid, points in board.grids.items():

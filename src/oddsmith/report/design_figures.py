@@ -40,7 +40,7 @@ def _workshop(model: pd.DataFrame) -> Iterator[Picture]:
 
 
 def _achieved(selection: Selection) -> Iterator[Picture]:
-    built = selection.designed[selection.designed["status"] != "infeasible"]
+    built = selection.built
     for dimension in selection.dimensions:
         if dimension.measure is None or dimension.measured:
             continue

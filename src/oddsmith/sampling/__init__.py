@@ -1,1 +1,1 @@
-"""Parentsets to benchmarks: the three designs."""
+"""Parentsets to benchmarks: the five designs."""

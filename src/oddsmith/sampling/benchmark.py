@@ -14,6 +14,7 @@ from oddsmith.errors import InputError, OddsmithError
 from oddsmith.numerics.arrays import Floats, Ints, Mask
 from oddsmith.parentsets.parentset import Parentset
 from oddsmith.tables.scaling import Scaling
+lazy from oddsmith.sampling.irrelevance import irrelevance, noise
 
 VARIANCE_FLOOR = 1e-12
 INJECTED = -1  # stands among the rows for one that is not the parentset's
@@ -94,8 +95,6 @@ class Benchmark:
         if self.injected is not None:
             X[self.rows == INJECTED] = self.injected
         if self.noise_columns:
-            from oddsmith.sampling.irrelevance import noise  # loads numba, which most readers do not need
-
             columns = islice(noise(self.parent, len(self.rows), self.noise_seed), self.noise_columns)
             X = np.column_stack([X, *columns])
         return np.ascontiguousarray(X if self.scaling is None else self.scaling.apply(X))
@@ -141,8 +140,6 @@ class Benchmark:
         original, difficulty, anomalous = self.X[:, :width], self.difficulty, self.y == 1
         alpha = variance_ratio = 1.0
         if self.noise_columns:
-            from oddsmith.sampling.irrelevance import irrelevance
-
             alpha = irrelevance(self.X, width)
             variance_ratio = total_variance(self.X) / total_variance(original)
         return {
@@ -206,11 +203,8 @@ class Benchmark:
         arrays = {name: np.load(stream, allow_pickle=False) for name in facts["arrays"]}
         noise_seed, noise_columns = facts["noise"]
         scaling = Scaling(facts["scaling"], arrays["centre"], arrays["spread"]) if facts["scaling"] else None
-        rows, held_out, injected = (
-            arrays["rows"].astype(np.int64),
-            arrays.get("held_out"),
-            arrays.get("injected"),
-        )
+        rows = arrays["rows"].astype(np.int64)
+        held_out, injected = arrays.get("held_out"), arrays.get("injected")
         return cls(parent, rows, noise_seed, noise_columns, facts["short"], held_out, injected, scaling)
 
     def __repr__(self) -> str:

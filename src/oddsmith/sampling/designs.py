@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
+
+lazy import pandas as pd
 
 from oddsmith.errors import InputError
 from oddsmith.sampling.dimensions import (
@@ -12,11 +14,8 @@ from oddsmith.sampling.dimensions import (
     thesis_dimensions,
     workshop_dimensions,
 )
-from oddsmith.sampling.specs import KINDS, InjectedSpec, Spec, TargetedSpec, grid
+from oddsmith.sampling.specs import InjectedSpec, Spec, TargetedSpec, grid
 from oddsmith.sampling.splits import Setting
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -86,15 +85,13 @@ def dimensions(design: str, benchmarks: pd.DataFrame) -> list[Dimension]:
 
 def specs_of(design: str, grids: Sequence[Mapping[str, Any]] = (), setting: Setting = "static") -> list[Spec]:
     """The design's default specs, or else those of the user's grids, one after another."""
-    resting: dict[str, Any] = {}  # for the fields that a grid leaves out; the others take every level
+    defaults: dict[str, Any] = {}  # for the fields that a grid leaves out, in place of the default grid's
     if design == "targeted" and grids:
-        resting = vars(TargetedSpec())
+        defaults = vars(TargetedSpec())
     if design == "injected":
-        resting = vars(InjectedSpec()) | {"kind": KINDS}
-        if setting == "clean":
-            resting["contamination"] = 0
+        defaults = {"contamination": 0} if setting == "clean" else {}
         grids = grids or _injected_curves(setting)
-    specs = [spec for given in grids or [{}] for spec in grid(design, **{**resting, **given})]
+    specs = [*grid(design, **{**defaults, **given}) for given in grids or [{}]]
     for spec in specs:
         check_setting(spec, setting)
     return list(dict.fromkeys(specs))

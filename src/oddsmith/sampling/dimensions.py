@@ -2,21 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from oddsmith.sampling.specs import (
-    BUCKETS,
-    DIFFICULTY_RANGES,
-    FREQUENCIES,
-    IRRELEVANCES,
-    KINDS,
-    InjectedSpec,
-)
-
-if TYPE_CHECKING:
-    import pandas as pd
+from oddsmith.sampling.specs import BUCKETS, DIFFICULTY_RANGES, FREQUENCIES, IRRELEVANCES, KINDS, InjectedSpec
 
 # Each dimension's title on an axis, and its meaning.
 WORDS = {
@@ -46,13 +37,12 @@ WORDS = {
 }
 _RANGE_WORDS = ("under 1/6", "1/6 to 1/3", "1/3 to 1/2", "1/2 and over")
 _SPREADS = ("high scatter", "medium scatter", "low scatter", "low cluster", "medium cluster", "high cluster")
-_SPREAD_EDGES = np.log([0.25, 0.5, 1, 2, 4])
+_SPREAD_EDGES = [-math.inf, *np.log([0.25, 0.5, 1, 2, 4]), math.inf]
 
 
 class Level(NamedTuple):
     key: str  # short and stable, as in a model's term: "pd2"
     label: str  # plain words for an axis
-    value: float | None = None  # its place on a numeric axis
     band: tuple[float, float] | None = None  # the range that it asks of the measure
     free: bool = False  # it leaves the dimension to the data
 
@@ -94,22 +84,15 @@ def thesis_dimensions(benchmarks: pd.DataFrame) -> list[Dimension]:
 
 
 def workshop_dimensions(benchmarks: pd.DataFrame) -> list[Dimension]:
-    buckets, frequencies = _difficulty_buckets(), _frequencies()
+    def controlled(name: str, column: str, levels: tuple[Level, ...], measure: str) -> Dimension:
+        return Dimension(name, levels, _keys(benchmarks[column] - 1, levels), measure, _ends(levels))
+
     spreads = tuple(Level(words, words) for words in _SPREADS)
-    nu = benchmarks["clusteredness"].astype(float)
-    spread = 0 * nu + np.digitize(nu, _SPREAD_EDGES)  # missing where nu is
+    spread = pd.cut(benchmarks["clusteredness"].astype(float), _SPREAD_EDGES, right=False, labels=False)
     return [
-        Dimension(
-            "difficulty", buckets, _keys(benchmarks["pd"] - 1, buckets), "anomaly_difficulty", _ends(buckets)
-        ),
+        controlled("difficulty", "pd", _difficulty_buckets(), "anomaly_difficulty"),
         Dimension("clusteredness", spreads, _keys(spread, spreads), "clusteredness", measured=True),
-        Dimension(
-            "frequency",
-            frequencies,
-            _keys(benchmarks["rf"] - 1, frequencies),
-            "frequency",
-            _ends(frequencies),
-        ),
+        controlled("frequency", "rf", _frequencies(), "frequency"),
     ]
 
 
@@ -157,7 +140,7 @@ def _number(name: str, value: float) -> Level:
         label = f"{100 * value:.10g}%"
     elif name == "irrelevance":
         label = "none" if value == 1 else f"×{key}"
-    return Level(key, label, value, (value, value))
+    return Level(key, label, (value, value))
 
 
 def _difficulty_buckets() -> tuple[Level, ...]:
@@ -178,8 +161,6 @@ def _ends(levels: Sequence[Level]) -> tuple[str, str] | None:
 
 def _keys(places: pd.Series, levels: Sequence[Level]) -> pd.Series:
     """Places among the levels as their keys."""
-    import pandas as pd  # the command line reads the designs before it needs pandas
-
     codes = places.astype(float).fillna(-1).astype(int)
     keys = pd.Index([level.key for level in levels])
     return pd.Series(pd.Categorical.from_codes(codes, keys, ordered=True), places.index)

@@ -9,6 +9,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+lazy from sklearn.exceptions import ConvergenceWarning
+lazy from sklearn.mixture import GaussianMixture
 
 from oddsmith.numerics.arrays import Floats, Ints
 from oddsmith.numerics.copies import copy_groups
@@ -130,9 +132,6 @@ def _synthetic(parent: Parentset, spec: InjectedSpec, count: int, seed: int) -> 
 @lru_cache(maxsize=2)
 def _mixture(parent: Parentset) -> NominalMixture:
     """The number of components is raised until the Bayesian information criterion fails twice to fall."""
-    from sklearn.exceptions import ConvergenceWarning  # slow to import, and only this design needs it
-    from sklearn.mixture import GaussianMixture
-
     rng = np.random.default_rng(derive_seed(parent.seed_key, "mixture"))
     X = parent.X[rng.permutation(np.flatnonzero(parent.y == 0))[:MIXTURE_ROWS]]
     centre, spread = X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 0)

@@ -24,6 +24,11 @@ from oddsmith.sampling.specs import (
 )
 from oddsmith.sampling.splits import Setting, with_split
 from oddsmith.tables.scaling import Scaling
+lazy from oddsmith.sampling.irrelevance import estimated_columns, nearest_columns
+lazy from oddsmith.sampling.pool import pool_of
+lazy from oddsmith.sampling.targeted import draw_targeted
+lazy from oddsmith.sampling.thesis import draw_thesis
+lazy from oddsmith.sampling.workshop import draw_workshop
 
 ScalingName = Literal["z-scored", "min-max", "none"]
 
@@ -131,13 +136,6 @@ def _draw_by_difficulty(
     max_size: int,
     min_size: int,
 ) -> Benchmark:
-    # These load numba, which the other designs do without.
-    from oddsmith.sampling.irrelevance import estimated_columns, nearest_columns
-    from oddsmith.sampling.pool import pool_of
-    from oddsmith.sampling.targeted import draw_targeted
-    from oddsmith.sampling.thesis import draw_thesis
-    from oddsmith.sampling.workshop import draw_workshop
-
     if np.isnan(parent.difficulty).any():
         raise InputError(f"{parent.name} has no difficulties, which the {spec.design} design needs.")
     if max_size < min_size:

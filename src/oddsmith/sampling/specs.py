@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from itertools import product
 from numbers import Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, get_args
 
 import numpy as np
 
@@ -21,7 +21,9 @@ DIFFICULTY_TOLERANCE = 0.02  # in the targeted design
 CLUSTEREDNESS_TOLERANCE = 0.1
 KINDS = ("real", "local", "global", "dependency", "cluster")  # of injected anomalies
 
-Asked = dict[str, str | float | None]
+Asked = dict[str, str | float | None]  # columns of `Study.benchmarks`
+_NUMBERS = ("asked_difficulty", "asked_clusteredness", "asked_irrelevance", "asked_frequency")
+_NOTHING_ASKED: Asked = dict.fromkeys(("pd", "nc", "fi", "rf", *_NUMBERS))
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,8 @@ class ThesisSpec:
         return f"pd{self.pd}-nc{self.nc}-fi{self.fi}-rf{self.rf}"
 
     def asked(self) -> Asked:
-        return _asked(astuple(self), irrelevance=IRRELEVANCES[self.fi], frequency=FREQUENCIES[self.rf])
+        numbers = {"asked_irrelevance": IRRELEVANCES[self.fi], "asked_frequency": FREQUENCIES[self.rf]}
+        return _NOTHING_ASKED | vars(self) | numbers
 
 
 @dataclass(frozen=True)
@@ -102,8 +105,7 @@ class WorkshopSpec:
         return f"{self.difficulty.replace(' ', '-')}-{spread}-f{self.frequency}"
 
     def asked(self) -> Asked:
-        levels = self.pd, 1 + self.clustered, 0, FREQUENCIES.index(self.frequency)
-        return _asked(levels, irrelevance=1.0, frequency=self.frequency)
+        return ThesisSpec(self.pd, 1 + self.clustered, 0, FREQUENCIES.index(self.frequency)).asked()
 
 
 @dataclass(frozen=True)
@@ -149,7 +151,7 @@ class TargetedSpec:
         return "_".join(f"{letter}{value}" for letter, value in values if value is not None)
 
     def asked(self) -> Asked:
-        return _asked((None,) * 4, self.difficulty, self.clusteredness, self.irrelevance, self.frequency)
+        return _NOTHING_ASKED | {name: getattr(self, name.removeprefix("asked_")) for name in _NUMBERS}
 
 
 @dataclass(frozen=True)
@@ -160,7 +162,7 @@ class AsIsSpec:
     key: ClassVar[str] = "as-is"
 
     def asked(self) -> Asked:
-        return _asked((None,) * 4)
+        return dict(_NOTHING_ASKED)
 
 
 @dataclass(frozen=True)
@@ -207,18 +209,12 @@ class InjectedSpec:
         return f"{self.kind}_s{self.strength}_c{self.contamination}_x{self.copies}"
 
     def asked(self) -> Asked:
-        return _asked((None,) * 4) | {f"asked_{name}": value for name, value in vars(self).items()}
+        return _NOTHING_ASKED | {f"asked_{name}": value for name, value in vars(self).items()}
 
 
 Spec = ThesisSpec | WorkshopSpec | TargetedSpec | AsIsSpec | InjectedSpec
 
-_SPECS: dict[str, type[Spec]] = {
-    "thesis": ThesisSpec,
-    "workshop": WorkshopSpec,
-    "targeted": TargetedSpec,
-    "as-is": AsIsSpec,
-    "injected": InjectedSpec,
-}
+_SPECS = {kind.design: kind for kind in get_args(Spec)}
 _GRIDS: dict[str, dict[str, Sequence[Any]]] = {
     "thesis": {"pd": range(5), "nc": range(3), "fi": range(4), "rf": range(6)},
     "workshop": {"difficulty": BUCKETS, "clustered": (False, True), "frequency": FREQUENCIES[1:]},
@@ -273,22 +269,6 @@ def balanced(specs: Sequence[Spec], count: int, seed: int) -> list[Spec]:
         shared_pairs += in_common * (in_common - 1)
         shared_levels[place] = np.inf
     return picked
-
-
-def _asked(
-    levels: Sequence[int | None],
-    difficulty: float | None = None,
-    clusteredness: float | None = None,
-    irrelevance: float | None = None,
-    frequency: float | None = None,
-) -> Asked:
-    return {
-        **dict(zip(("pd", "nc", "fi", "rf"), levels, strict=True)),
-        "asked_difficulty": difficulty,
-        "asked_clusteredness": clusteredness,
-        "asked_irrelevance": irrelevance,
-        "asked_frequency": frequency,
-    }
 
 
 # Each field is stored in one form (2, never 2.0 or np.int64(2)), because keys and seeds are made from it.

@@ -12,6 +12,7 @@ from oddsmith.numerics.seeds import digest
 from oddsmith.parentsets.parentset import Parentset
 from oddsmith.sampling.benchmark import Benchmark
 from oddsmith.sampling.specs import TargetedSpec
+lazy from oddsmith.parentsets.prepare import prepare
 
 VERSION = 1
 DIGEST = "3269193e007327916525f387d8fd3c91850535b129c75f137b1f2e850d94624f"
@@ -42,9 +43,11 @@ def suite_names() -> tuple[str, ...]:
     return tuple(_recipes()[0])
 
 
-def suite_parentset(name: str) -> Parentset:
-    from oddsmith.parentsets.prepare import prepare  # loads pandas
+def suite_specs(name: str) -> list[TargetedSpec]:
+    return [TargetedSpec(**recipe["spec"]) for recipe in _recipes()[0][name]]
 
+
+def suite_parentset(name: str) -> Parentset:
     return prepare(name)
 
 
@@ -57,13 +60,11 @@ def suite_benchmarks(parent: Parentset, setting: str) -> list[SuiteBenchmark]:
     rows = arrays[f"{parent.name} rows"].astype(np.int64)
     held_out = np.unpackbits(arrays[f"{parent.name} held out"], count=len(rows)).astype(bool)
     found = []
-    for recipe, end in zip(facts[parent.name], ends, strict=True):
+    for spec, recipe, end in zip(suite_specs(parent.name), facts[parent.name], ends, strict=True):
         own = slice(end - recipe["measures"]["rows"], end)
         split = held_out[own] if setting == "clean" else None
-        benchmark = Benchmark(
-            parent, rows[own], recipe["noise_seed"], recipe["noise_columns"], held_out=split
-        )
-        spec = TargetedSpec(**recipe["spec"])
+        noise = recipe["noise_seed"], recipe["noise_columns"]
+        benchmark = Benchmark(parent, rows[own], *noise, held_out=split)
         found.append(SuiteBenchmark(spec, recipe["seed"], dict(recipe["measures"]), benchmark))
     return found
 

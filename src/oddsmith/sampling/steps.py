@@ -15,7 +15,7 @@ from oddsmith.sampling.benchmark import VARIANCE_FLOOR
 from oddsmith.sampling.pool import SortedRows
 
 PHI_FLOOR = 1e-12
-# A tally has a row for each class: its count, summed difficulty, summed squared deviation, and mean.
+# `moments` has a row for each class: its count, summed difficulty, summed squared deviation, and mean.
 COUNT, PHI, SCATTER, MEAN = range(4)
 
 
@@ -33,7 +33,7 @@ def grow(pool: SortedRows, rule: Rule, start: Ints, room: Ints, steps: int, rng:
     """Add `steps` places to those in `start`, at most room[c] of class c, or stop when none fits."""
     moved = np.zeros(len(pool.rows), dtype=np.bool_)
     moved[start] = True
-    _walk(pool, rule, _tally(pool, start), moved, room.copy(), steps, rng)
+    _walk(pool, rule, _moments(pool, start), moved, room.copy(), steps, rng)
     return np.flatnonzero(moved)
 
 
@@ -44,32 +44,37 @@ def shrink(pool: SortedRows, rule: Rule, places: Ints, surplus: Ints, rng: np.ra
     places = np.concatenate([part[::-1] for part in np.split(places, edges[1:2])])
     members = pool._replace(rows=pool.rows[places], phi=-pool.phi[places], edges=edges)
     moved = np.zeros(len(places), dtype=np.bool_)
-    _walk(
-        members, rule._replace(way=-1), _tally(pool, places), moved, surplus.copy(), int(surplus.sum()), rng
-    )
+    rule, steps = rule._replace(way=-1), int(surplus.sum())
+    _walk(members, rule, _moments(pool, places), moved, surplus.copy(), steps, rng)
     return places[~moved]
 
 
-def _tally(pool: SortedRows, places: Ints) -> Floats:
-    tally = []
+def _moments(pool: SortedRows, places: Ints) -> Floats:
+    moments = []
     for members in (places[places < pool.edges[1]], places[places >= pool.edges[1]]):
         X = pool.X[pool.rows[members]]
-        tally.append([len(X), pool.phi[members].sum(), len(X) * X.var(axis=0).sum(), *X.mean(axis=0)])
-    return np.array(tally)
+        moments.append([len(X), pool.phi[members].sum(), len(X) * X.var(axis=0).sum(), *X.mean(axis=0)])
+    return np.array(moments)
 
 
 def _walk(
-    pool: SortedRows, rule: Rule, tally: Floats, moved: Mask, room: Ints, steps: int, rng: np.random.Generator
+    pool: SortedRows,
+    rule: Rule,
+    moments: Floats,
+    moved: Mask,
+    room: Ints,
+    steps: int,
+    rng: np.random.Generator,
 ) -> None:
     patience = 256 + len(pool.rows) // 8  # proposals that cost a little less than one scan
     spans = np.empty((2, 2), dtype=np.int64)
     while steps:
-        taken = _propose(pool, rule, tally, moved, room, int(steps), spans, rng.random((patience, 2)))
+        taken = _propose(pool, rule, moments, moved, room, int(steps), spans, rng.random((patience, 2)))
         if not taken:
-            place = _scan(pool, rule, tally, moved, spans, rng.random(len(pool.rows)))
+            place = _scan(pool, rule, moments, moved, spans, rng.random(len(pool.rows)))
             if place < 0:
                 return
-            _move(pool, rule, tally, moved, room, place)
+            _move(pool, rule, moments, moved, room, place)
         steps -= max(taken, 1)
 
 
@@ -77,7 +82,7 @@ def _walk(
 def _propose(
     pool: SortedRows,
     rule: Rule,
-    tally: Floats,
+    moments: Floats,
     moved: Mask,
     room: Ints,
     steps: int,
@@ -93,7 +98,7 @@ def _propose(
     for i in range(len(uniforms)):
         if stale:
             for c in range(2):
-                bound_n, bound_a = bound_a, _bound(pool, rule, tally, room, spans, c)
+                bound_n, bound_a = bound_a, _bound(pool, rule, moments, room, spans, c)
             mass_n = bound_n * (spans[0, 1] - spans[0, 0] + 1)
             mass_a = bound_a * (spans[1, 1] - spans[1, 0] + 1)
             stale = False
@@ -104,22 +109,22 @@ def _propose(
         place = min(spans[c, 0] + int(spot / bound), spans[c, 1])
         if moved[place]:
             continue
-        t = _square_gap(pool.X, pool.rows[place], tally, c) if rule.sign else 0.0
-        if uniforms[i, 1] * bound < _weight(rule, tally, c, pool.phi[place], t):
-            _move(pool, rule, tally, moved, room, place)
+        t = _square_gap(pool.X, pool.rows[place], moments, c) if rule.sign else 0.0
+        if uniforms[i, 1] * bound < _weight(rule, moments, c, pool.phi[place], t):
+            _move(pool, rule, moments, moved, room, place)
             taken, stale = taken + 1, True
     return taken
 
 
 @kernel
-def _scan(pool: SortedRows, rule: Rule, tally: Floats, moved: Mask, spans: Ints, uniforms: Floats) -> int:
+def _scan(pool: SortedRows, rule: Rule, moments: Floats, moved: Mask, spans: Ints, uniforms: Floats) -> int:
     """Draw a place by weighing every candidate, or return -1 if none is feasible."""
     chosen, total = -1, 0.0
     for c in range(2):
         for place in range(spans[c, 0], spans[c, 1] + 1):
             if not moved[place]:
-                t = _square_gap(pool.X, pool.rows[place], tally, c)
-                weight = _weight(rule, tally, c, pool.phi[place], t)
+                t = _square_gap(pool.X, pool.rows[place], moments, c)
+                weight = _weight(rule, moments, c, pool.phi[place], t)
                 total += weight
                 if uniforms[place] * total < weight:
                     chosen = place
@@ -127,9 +132,9 @@ def _scan(pool: SortedRows, rule: Rule, tally: Floats, moved: Mask, spans: Ints,
 
 
 @kernel
-def _bound(pool: SortedRows, rule: Rule, tally: Floats, room: Ints, spans: Ints, c: int) -> float:
+def _bound(pool: SortedRows, rule: Rule, moments: Floats, room: Ints, spans: Ints, c: int) -> float:
     """Set class c's span, and return a weight that no row in it exceeds."""
-    n, summed = tally[0, COUNT] + tally[1, COUNT] + rule.way, tally[0, PHI] + tally[1, PHI]
+    n, summed = moments[0, COUNT] + moments[1, COUNT] + rule.way, moments[0, PHI] + moments[1, PHI]
     for end in range(2):  # bisect for the first place that lifts the mean to `low`, then to `high`
         left, right = pool.edges[c], pool.edges[c + 1] if room[c] else pool.edges[c]
         middle = right - 1 if end else left  # try the edge first: a limit that does not bind ends there
@@ -143,54 +148,56 @@ def _bound(pool: SortedRows, rule: Rule, tally: Floats, room: Ints, spans: Ints,
     if spans[c, 0] > spans[c, 1]:
         return 0.0
     # A weight is greatest at an extreme of phi and an extreme of the distance from the class's mean.
-    farthest = (pool.reach[c] + np.sqrt(_square_gap(pool.centres, c, tally, c))) ** 2 if rule.sign else 0.0
+    farthest = (pool.reach[c] + np.sqrt(_square_gap(pool.centres, c, moments, c))) ** 2 if rule.sign else 0.0
     bound = 0.0
     for corner in range(4):
-        bound = max(bound, _weight(rule, tally, c, pool.phi[spans[c, corner % 2]], farthest * (corner // 2)))
+        bound = max(
+            bound, _weight(rule, moments, c, pool.phi[spans[c, corner % 2]], farthest * (corner // 2))
+        )
     return bound
 
 
 @kernel
-def _weight(rule: Rule, tally: Floats, c: int, phi: float, t: float) -> float:
+def _weight(rule: Rule, moments: Floats, c: int, phi: float, t: float) -> float:
     """exp of Eq. 4.2's utility, or 0 if nu would take the wrong sign. t is from `_square_gap`."""
     weight = 1.0
     if rule.sign:
-        k = tally[c, COUNT]
+        k = moments[c, COUNT]
         V_own = max(
-            (tally[c, SCATTER] + rule.way * t * k / (k + rule.way)) / (k + rule.way - 1), VARIANCE_FLOOR
+            (moments[c, SCATTER] + rule.way * t * k / (k + rule.way)) / (k + rule.way - 1), VARIANCE_FLOOR
         )
-        V_other = max(tally[1 - c, SCATTER] / (tally[1 - c, COUNT] - 1), VARIANCE_FLOOR)
+        V_other = max(moments[1 - c, SCATTER] / (moments[1 - c, COUNT] - 1), VARIANCE_FLOOR)
         weight = V_own / V_other if (rule.sign > 0) == (c == 0) else V_other / V_own
         if weight <= 1:
             return 0.0
     if rule.way < 0:
         return 1.0
     if rule.median > 0:
-        mean = (tally[0, PHI] + tally[1, PHI] + phi) / (tally[0, COUNT] + tally[1, COUNT] + 1)
+        mean = (moments[0, PHI] + moments[1, PHI] + phi) / (moments[0, COUNT] + moments[1, COUNT] + 1)
         ratio = min(max(mean, PHI_FLOOR), 1 - PHI_FLOOR) / rule.median
         weight *= max(ratio, 1 / ratio)
     return weight
 
 
 @kernel
-def _square_gap(X: Floats, row: int, tally: Floats, c: int) -> float:
+def _square_gap(X: Floats, row: int, moments: Floats, c: int) -> float:
     """The squared distance of a row from the mean of the benchmark's class c."""
     t = 0.0
     for j in range(X.shape[1]):
-        t += (X[row, j] - tally[c, MEAN + j]) ** 2
+        t += (X[row, j] - moments[c, MEAN + j]) ** 2
     return t
 
 
 @kernel
-def _move(pool: SortedRows, rule: Rule, tally: Floats, moved: Mask, room: Ints, place: int) -> None:
+def _move(pool: SortedRows, rule: Rule, moments: Floats, moved: Mask, room: Ints, place: int) -> None:
     """Welford's update, in either direction."""
     c, row = int(place >= pool.edges[1]), pool.rows[place]
-    share = rule.way / (tally[c, COUNT] + rule.way)
+    share = rule.way / (moments[c, COUNT] + rule.way)
     if rule.sign:
-        tally[c, SCATTER] += share * tally[c, COUNT] * _square_gap(pool.X, row, tally, c)
+        moments[c, SCATTER] += share * moments[c, COUNT] * _square_gap(pool.X, row, moments, c)
         for j in range(pool.X.shape[1]):
-            tally[c, MEAN + j] += share * (pool.X[row, j] - tally[c, MEAN + j])
-    tally[c, COUNT] += rule.way
-    tally[c, PHI] += pool.phi[place]
+            moments[c, MEAN + j] += share * (pool.X[row, j] - moments[c, MEAN + j])
+    moments[c, COUNT] += rule.way
+    moments[c, PHI] += pool.phi[place]
     moved[place] = True
     room[c] -= 1

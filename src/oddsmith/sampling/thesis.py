@@ -25,9 +25,8 @@ def draw_thesis(
     rule = Rule(*DIFFICULTY_RANGES[spec.pd], CLUSTEREDNESS_SIGNS[spec.nc], median)
     room = np.array(budget if frequency else (sum(budget),) * 2) - 2
 
-    failure = Infeasible(
-        "no_feasible_start", f"No two nominals and two anomalies were found with {_aim(rule)}."
-    )
+    aim = _aim(rule)
+    why = "no_feasible_start", f"No two nominals and two anomalies were found with {aim}."
     for _ in range(ATTEMPTS):
         start = _start(pool, rule, rng)
         if start is None:
@@ -36,22 +35,14 @@ def draw_thesis(
         if frequency and _surplus(pool, places, frequency).any():
             places = shrink(pool, rule, places, _surplus(pool, places, frequency), rng)
         if frequency and _surplus(pool, places, frequency).any():
-            failure = Infeasible(
-                "back_off_failed",
-                f"The rows that give {_aim(rule)} cannot be cut to {frequency:.1%} anomalies.",
-            )
+            why = "back_off_failed", f"The rows that give {aim} cannot be cut to {frequency:.1%} anomalies."
         elif len(places) < min_size:
-            failure = Infeasible(
-                "too_small",
-                f"Only {len(places)} rows were found with {_aim(rule)}, and {min_size} are needed.",
-            )
+            why = "too_small", f"Only {len(places)} rows were found with {aim}, and {min_size} are needed."
         elif not _meets(pool, rule, places):
-            failure = Infeasible(
-                "failed_check", f"Measured afresh, the rows drawn did not have {_aim(rule)}."
-            )
+            why = "failed_check", f"Measured afresh, the rows drawn did not have {aim}."
         else:
             return places, len(places) < sum(budget)
-    raise failure
+    raise Infeasible(*why)
 
 
 def _start(pool: SortedRows, rule: Rule, rng: np.random.Generator) -> Ints | None:

@@ -10,6 +10,7 @@ from scipy.special import stdtrit
 from oddsmith.numerics.arrays import Floats, Ints, Mask
 from oddsmith.stats.model_matrix import ModelMatrix, Term
 
+CONFIDENCE = 0.999  # as in the thesis
 _ALIASED = 1e-7  # R's tolerance: the share of a column's norm that those before it must leave
 
 
@@ -24,13 +25,13 @@ class LinearFit:
     residual_squares: float
     interval_df: int
 
-    def half_widths(self, contrasts: Floats | None = None, confidence: float = 0.999) -> Floats:
+    def half_widths(self, contrasts: Floats | None = None) -> Floats:
         """Half the two-sided interval of each coefficient, or of each row of `contrasts` times them."""
         if contrasts is None:
             variance = self.covariance.diagonal()
         else:
             variance = (contrasts @ self.covariance * contrasts).sum(axis=1)
-        return stdtrit(self.interval_df, (1 + confidence) / 2) * np.sqrt(np.maximum(variance, 0))
+        return stdtrit(self.interval_df, (1 + CONFIDENCE) / 2) * np.sqrt(np.maximum(variance, 0))
 
 
 def least_squares(

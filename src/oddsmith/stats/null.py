@@ -20,7 +20,7 @@ _TIE = 1e-12  # a score that equals its quantile but for rounding does not excee
 _LISTED = 30_000  # with no more rankings than this, list them all
 _HEAD = 16  # anomalies whose ranks are drawn; those below them are summed up by three moments
 _DRAWS = 8192
-_LUCK = 4.5  # in nats: about the divergence of a normal shifted to its 0.999 quantile
+_DIVERGENCE = 4.5  # of each proposal, in nats: about that of a normal shifted to its 0.999 quantile
 _ROUNDING = 1 + 1e-9
 
 
@@ -111,7 +111,7 @@ def _every_ranking(m: int, k: int) -> tuple[Floats, Floats]:
 def _drawn_rankings(m: int, k: int) -> tuple[Floats, Floats]:
     """The same for a weighted sample in which good rankings are common."""
     n, head = m + k, m if m <= _HEAD + 8 else _HEAD  # a handful of anomalies are not close to normal
-    log_uniform, normal, weights = _lucky_draws(head, m > head)
+    log_uniform, normal, weights = _importance_sample(head, m > head)
     deepest = min(k, int(-log_uniform.sum(axis=0).min() * n / (m - head + 1)) + 1)
     log_factorial = gammaln(np.arange(k - deepest, k + 1) + 1.0)
     log_product = gammaln(np.arange(k - deepest, k + 1) + m + 1.0) - log_factorial
@@ -156,9 +156,8 @@ def _remaining_precisions(rank: Ints, n: int, m: int, normal: Floats) -> Floats:
     a -= (a * width).sum(axis=1, keepdims=True) / rows
     v, aw = p * (1 - p), a * width
     variance = (v * a * aw).sum(axis=1)
-    third = (v * (1 - 2 * p) * a * a * aw + 6 * v * v * aw * (aw.cumsum(axis=1) - aw / 2) / middle).sum(
-        axis=1
-    )
+    between_ranks = 6 * v * v * aw * (aw.cumsum(axis=1) - aw / 2) / middle
+    third = (v * (1 - 2 * p) * a * a * aw + between_ranks).sum(axis=1)
     ranks = np.arange(rank.min(), rank.max() + 1)
     mean = expected_precisions(ranks, n - ranks, _HEAD, m - _HEAD)
     deviation = np.interp(ranks, ends[:, 0], np.sqrt(variance))
@@ -168,32 +167,33 @@ def _remaining_precisions(rank: Ints, n: int, m: int, normal: Floats) -> Floats:
 
 
 @cache
-def _lucky_draws(head: int, rest: bool) -> tuple[Floats, Floats, Floats]:
+def _importance_sample(head: int, rest: bool) -> tuple[Floats, Floats, Floats]:
     """One fixed sample for all sizes: a log-uniform for each gap, a normal for the rest, and weights.
 
-    A ranking is good because its first gap is very short, or many are rather short, or its rest is lucky.
-    The sample mixes those ways, each about as rare as the quantile sought, and is weighted back.
+    A ranking is good because its first gap is very short, or many are rather short, or its rest lies high.
+    The sample mixes a proposal for each, about as rare as the quantile sought, and is weighted back.
     """
     j = np.arange(1.0, head + 1)
-    ways = [(np.log((head + 1) / j), 0.0), *((j**-power, 0.0) for power in (1, 2, 4, 10))]
+    # Each is a shape for the gaps' rates, and the rest's share of the divergence.
+    proposals = [(np.log((head + 1) / j), 0.0), *((j**-power, 0.0) for power in (1, 2, 4, 10))]
     if rest:
-        ways += [(j**-0.5, 0.15), (j**-0.3, 0.4), (j**-0.2, 0.75)]  # with the rest's share of the luck
-    rates = np.array([np.ones(head), *(_gap_rates(shape, _LUCK * (1 - share)) for shape, share in ways)])
-    shifts = np.sqrt([0, *(2 * _LUCK * share for _, share in ways)])
+        proposals += [(j**-0.5, 0.15), (j**-0.3, 0.4), (j**-0.2, 0.75)]
+    tilted = [_gap_rates(shape, _DIVERGENCE * (1 - share)) for shape, share in proposals]
+    rates = np.array([np.ones(head), *tilted])
+    shifts = np.sqrt([0, *(2 * _DIVERGENCE * share for _, share in proposals)])
 
-    rng, way = np.random.default_rng(0), np.arange(_DRAWS) % len(shifts)
+    rng, source = np.random.default_rng(0), np.arange(_DRAWS) % len(shifts)
     uniform = np.empty((head + 1, _DRAWS))
-    for i, count in enumerate(np.bincount(way)):  # a Latin hypercube for each way
+    for i, count in enumerate(np.bincount(source)):  # a Latin hypercube for each proposal
         strata = (np.arange(count) + rng.random((head + 1, count))) / count
-        uniform[:, way == i] = rng.permuted(strata, axis=1)
-    log_uniform, normal = np.log(uniform[:-1]) / rates[way].T, ndtri(uniform[-1]) + shifts[way]
-    log_ratio = (
-        np.log(rates).sum(axis=1) + log_uniform.T @ (rates - 1).T + (normal[:, None] - shifts / 2) * shifts
-    )
-    return np.ascontiguousarray(log_uniform), normal, 1 / (np.exp(log_ratio) @ np.bincount(way))
+        uniform[:, source == i] = rng.permuted(strata, axis=1)
+    log_uniform, normal = np.log(uniform[:-1]) / rates[source].T, ndtri(uniform[-1]) + shifts[source]
+    of_gaps = np.log(rates).sum(axis=1) + log_uniform.T @ (rates - 1).T
+    log_ratio = of_gaps + (normal[:, None] - shifts / 2) * shifts
+    return np.ascontiguousarray(log_uniform), normal, 1 / (np.exp(log_ratio) @ np.bincount(source))
 
 
-def _gap_rates(shape: Floats, luck: float) -> Floats:
-    """Exponential rates, 1 plus a multiple of `shape`, whose divergence from rate 1 is about `luck`."""
+def _gap_rates(shape: Floats, divergence: float) -> Floats:
+    """Exponential rates, 1 plus a multiple of `shape`, whose divergence from rate 1 is about `divergence`."""
     rates = 1 + np.outer(np.geomspace(0.1, 1000, 100), shape)
-    return rates[np.abs((np.log(rates) + 1 / rates - 1).sum(axis=1) - luck).argmin()]
+    return rates[np.abs((np.log(rates) + 1 / rates - 1).sum(axis=1) - divergence).argmin()]

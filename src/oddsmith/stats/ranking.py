@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.stats import rankdata
-from scipy.stats import t as student
+from scipy.special import stdtrit
 
 from oddsmith.numerics.arrays import Floats, Ints
 from oddsmith.stats.metrics import ap_of_steps, auc_of_steps, step_counts
@@ -70,9 +69,10 @@ def plausible_curves(truth: Truth, scores: Floats, rng: np.random.Generator) -> 
     steps, count = _steps(truth.y, scores)
     groups = np.unique(truth.groups, return_inverse=True)[1]
     shape = (2 * count, groups.max() + 1)
-    tally = csr_array((np.ones(len(steps)), (steps + count * (1 - truth.y), groups)), shape)
+    membership = csr_array((np.ones(len(steps)), (steps + count * (1 - truth.y), groups)), shape)
     parts = [
-        tally @ rng.standard_exponential((shape[1], _DRAWS_AT_ONCE)) for _ in range(DRAWS // _DRAWS_AT_ONCE)
+        membership @ rng.standard_exponential((shape[1], _DRAWS_AT_ONCE))
+        for _ in range(DRAWS // _DRAWS_AT_ONCE)
     ]
     anomalies, nominals = np.hstack(parts).T.reshape(DRAWS, 2, count).swapaxes(0, 1)
     for side, mass in enumerate((nominals, anomalies)):
@@ -90,9 +90,8 @@ def auc_gap(truth: Truth, scores: Floats, others: Floats, level: float = LEVEL) 
     if distinct.min() < 2:
         return Estimate(gap, -1.0, 1.0)
     influence = (gaps - gap) * (np.sqrt(distinct / (distinct - 1)) / sizes)[y]
-    half = float(
-        student.ppf((1 + level) / 2, distinct.min() - 1) * np.linalg.norm(np.bincount(groups, influence))
-    )
+    error = np.linalg.norm(np.bincount(groups, influence))
+    half = float(stdtrit(distinct.min() - 1, (1 + level) / 2) * error)
     return Estimate(gap, max(gap - half, -1.0), min(gap + half, 1.0))
 
 
@@ -104,7 +103,7 @@ def next_period(value: float, without_each: Floats) -> Estimate:
     blocks = len(without_each)
     if blocks < 2:
         return Estimate(value, 0.0, 1.0)
-    half = student.ppf((1 + LEVEL) / 2, blocks - 1) * np.sqrt(2 * (blocks - 1) * without_each.var())
+    half = stdtrit(blocks - 1, (1 + LEVEL) / 2) * np.sqrt(2 * (blocks - 1) * without_each.var())
     return Estimate(value, max(value - half, 0.0), min(value + half, 1.0))
 
 
@@ -121,7 +120,8 @@ def _shares(mass: np.ndarray) -> Floats:
 
 def _placements(y: Ints, scores: Floats) -> Floats:
     """For each row, the share of the other class that it is on the right side of."""
-    below = rankdata(scores)
-    for side in (0, 1):
-        below[y == side] -= rankdata(scores[y == side])
+    below = np.empty(len(y))
+    for label in (0, 1):
+        own, others = scores[y == label], np.sort(scores[y != label])
+        below[y == label] = (np.searchsorted(others, own, "left") + np.searchsorted(others, own, "right")) / 2
     return np.where(y == 1, below / (y == 0).sum(), 1 - below / y.sum())

@@ -2,22 +2,21 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from oddsmith.execution.pool import Job, LocalPool
 from oddsmith.numerics.arrays import Floats
 from oddsmith.parentsets.parentset import Parentset
-from oddsmith.sampling import standard
 from oddsmith.sampling.benchmark import Benchmark
 from oddsmith.store.database import Pending, Result, StudyDatabase, read_database
 from oddsmith.study import work
 from oddsmith.study.options import RunOptions
-from oddsmith.study.plan import Plan, make_plan
+from oddsmith.study.plan import Plan, limits_of, make_plan
 from oddsmith.study.progress import Display
 from oddsmith.study.request import gather
-from oddsmith.study.settings import AS_IS, FIXED, SUITE, Settings
+from oddsmith.study.settings import AS_IS, FIXED, SUITE
 from oddsmith.study.shipped import shipment_of
 from oddsmith.study.sources import Source
 
@@ -48,16 +47,15 @@ def estimate(options: RunOptions) -> RunSize:
         tasks = list(_tasks(plan, database))
         seconds = _seconds(plan, tasks, database) if tasks else 0.0
     results = sum(len(task.pending.fingerprints) for task in tasks)
-    return RunSize(
-        len(plan.sources), len(plan.algorithms), len(tasks), results, plan.jobs, seconds / plan.jobs
-    )
+    jobs = request["jobs"]
+    return RunSize(len(plan.sources), len(plan.algorithms), len(tasks), results, jobs, seconds / jobs)
 
 
 def _tasks(plan: Plan, database: StudyDatabase) -> Iterator[_Task]:
     """The benchmarks that lack a result, built or not, without what shipped results will cover."""
     as_shipped = not plan.request.keys() & {*FIXED, "replicates"} - {"setting"}
     shipments = {each.fingerprint: shipment_of(each, plan.settings.preset) for each in plan.takes_shipped}
-    sources = {str(source.name): source for source in plan.sources}
+    sources = plan.sources
     for name in {**database.parentsets(), **sources}:
         may_be_shipped = name in sources and (as_shipped or sources[name].kind == SUITE)
         shipped = {
@@ -74,12 +72,7 @@ def _tasks(plan: Plan, database: StudyDatabase) -> Iterator[_Task]:
 
 
 def _unbuilt_shapes(plan: Plan, source: Source, database: StudyDatabase) -> Iterator[tuple[int, int]]:
-    name, settings = str(source.name), plan.settings
-    if source.kind == SUITE:
-        if not database.attempted(name):
-            for each in standard.suite_benchmarks(standard.suite_parentset(name), settings.setting):
-                yield int(each.measures["rows"]), int(each.measures["features"])
-        return
+    name, settings = source.name, plan.settings
     stored = database.parentsets().get(name)
     rows, features = (stored["rows"], stored["features"]) if stored else plan.new[name].shape
     nominals = rows - stored["anomalies"] if stored else rows * NOMINAL_SHARE
@@ -102,9 +95,9 @@ def _seconds(plan: Plan, tasks: list[_Task], database: StudyDatabase) -> float:
         for place, task in enumerate(tried)
     ]
     tables = [_rows_of(task.parentset, plan, database) for task in tried]
-    with LocalPool(min(plan.jobs, TRIALS)) as pool:
+    with LocalPool(min(plan.request["jobs"], TRIALS)) as pool:
         jobs = map(partial(_trial, plan), trials, tables, strict=True)
-        done = [results for batch in pool.run(jobs) for results in batch]
+        done = [*batch for batch in pool.run(jobs)]
     rates = [sum(result.seconds or 0 for result in results) / trials[results[0].id].cost for results in done]
     return float(np.mean(rates) * ends[-1])
 
@@ -114,16 +107,15 @@ def _rows_of(name: str, plan: Plan, database: StudyDatabase) -> Floats:
 
 
 def _trial(plan: Plan, pending: Pending, X: Floats) -> Job[list[Result]]:
-    X = X[np.random.default_rng(0).choice(len(X), pending.rows, replace=False)]
+    # Injected anomalies can make a benchmark larger than its source.
+    X = X[np.random.default_rng(0).choice(len(X), pending.rows, replace=pending.rows > len(X))]
     X = (X - X.mean(axis=0)) / (X.std(axis=0) + 1e-12)
     y = (np.arange(pending.rows) % 10 == 0).astype(int)  # any labels will do for timing
     parent = Parentset("", X, y, np.zeros(pending.rows))
+    rows = np.arange(pending.rows)
+    held_out = None if plan.settings.setting == "static" else rows >= plan.settings.train_share * len(rows)
+    noise_columns = max(0, pending.features - X.shape[1])
+    recipe = partial(Benchmark, rows=rows, noise_columns=noise_columns, held_out=held_out)
     algorithms = {algorithm.fingerprint: algorithm for algorithm in plan.algorithms}
-    recipe: Any = partial(_stand_in, plan.settings, max(0, pending.features - X.shape[1]))
-    return partial(work.score, lambda: parent, lambda: algorithms, pending, recipe, plan.limits, False)
-
-
-def _stand_in(settings: Settings, noise_columns: int, parent: Parentset) -> Benchmark:
-    rows = np.arange(len(parent.y))
-    held_out = None if settings.setting == "static" else rows >= settings.train_share * len(rows)
-    return Benchmark(parent, rows, 0, noise_columns, held_out=held_out)
+    limits = limits_of(plan.request)
+    return partial(work.score, lambda: parent, lambda: algorithms, pending, recipe, limits, False)

@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from joblib import cpu_count
-
 from oddsmith.errors import InputError, suggest
 from oddsmith.execution.limits import Limits, default_gigabytes
 from oddsmith.numerics.seeds import derive_seed
 from oddsmith.parentsets.parentset import Parentset
 from oddsmith.plugins.algorithm import Algorithm, resolve, with_distinct_names
+from oddsmith.sampling import standard
 from oddsmith.sampling.designs import DESIGNS
 from oddsmith.sampling.reach import within_reach
 from oddsmith.sampling.specs import AsIsSpec, Spec, balanced
@@ -20,7 +19,15 @@ from oddsmith.store.paths import without_folders
 from oddsmith.study.presets import PRESETS
 from oddsmith.study.progress import Display
 from oddsmith.study.request import Request
-from oddsmith.study.settings import AS_IS, Settings, refuse_conflicts, refuse_unused, settle, settle_sizes
+from oddsmith.study.settings import (
+    AS_IS,
+    SUITE,
+    Settings,
+    refuse_conflicts,
+    refuse_unused,
+    settle,
+    settle_sizes,
+)
 from oddsmith.study.sources import NewSource, Source, read_sources, stored_kind, wanted_sources
 
 DEFAULT_TIMEOUT = 600
@@ -30,32 +37,26 @@ DEFAULT_TIMEOUT = 600
 class Plan:
     request: Request
     settings: Settings
-    sources: list[Source]
+    sources: dict[str, Source]
     new: dict[str, NewSource]
     kinds: set[str]  # of all the study's sources, this run's included
     specs: list[Spec]
     algorithms: list[Algorithm]
     takes_shipped: list[Algorithm]  # the baselines whose shipped results stand in for computing them
 
-    @property
-    def jobs(self) -> int:
-        return jobs_of(self.request)
-
-    @property
-    def limits(self) -> Limits:
-        return limits_of(self.request)
-
     @cached_property
     def wanted(self) -> Wanted:
         """A baseline whose library is absent has its shipped results and no others."""
-        runnable = {algorithm.fingerprint: None for algorithm in self.algorithms if is_installed(algorithm)}
+        runnable = {each.fingerprint: None for each in self.algorithms if _is_installed(each)}
         computed_here = runnable.keys() - {algorithm.fingerprint for algorithm in self.takes_shipped}
         retry_failed = self.request.get("retry_failed", False)
         return Wanted(list(runnable), computed_here, retry_failed, self.settings.keep_scores)
 
     def unbuilt(self, source: Source, database: StudyDatabase) -> dict[Spec, list[int]]:
         """The specs and replicates that are asked of a source and that the study has not tried."""
-        name, attempted = str(source.name), database.attempted(str(source.name))
+        name, attempted = source.name, database.attempted(source.name)
+        if source.kind == SUITE:
+            return {} if attempted else {spec: [0] for spec in standard.suite_specs(name)}
         specs: list[Spec] = [AsIsSpec()] if source.kind == AS_IS else self.specs
         if 0 < (self.settings.limit or 0) < len(specs):
             specs = self._thinned(specs, None if name in self.new else database.load_parentset(name))
@@ -72,7 +73,7 @@ class Plan:
         return balanced(specs, settings.limit or len(specs), seed)
 
     def record(self) -> dict[str, Any]:
-        sources = [source.record(self.request["out"]) for source in self.sources]
+        sources = [source.record(self.request["out"]) for source in self.sources.values()]
         return self.settings.record(self.kinds) | {"sources": sources}
 
 
@@ -94,19 +95,15 @@ def make_plan(request: Request, database: StudyDatabase, display: Display, scori
     algorithms, takes_shipped = _algorithms(request, settings, detectors) if scoring else ([], [])
     if scoring:
         settings = _with_checked_names(settings, request, algorithms, detectors)
-    sources, new = read_sources(sources, request, parentsets, display)
+    named, new = read_sources(sources, request, parentsets, display)
     _check_new_sources(new, request, settings)
     kinds |= set(map(stored_kind, parentsets.values()))
-    return Plan(request, settings, sources, new, kinds, specs, algorithms, takes_shipped)
-
-
-def jobs_of(request: Request) -> int:
-    return request.get("jobs") or cpu_count()
+    return Plan(request, settings, named, new, kinds, specs, algorithms, takes_shipped)
 
 
 def limits_of(request: Request) -> Limits:
     seconds = request.get("timeout", DEFAULT_TIMEOUT)
-    return Limits(seconds or None, request.get("memory") or default_gigabytes(jobs_of(request)))
+    return Limits(seconds or None, request.get("memory") or default_gigabytes(request["jobs"]))
 
 
 def named_algorithms(request: Request) -> list[Algorithm]:
@@ -120,7 +117,7 @@ def named_algorithms(request: Request) -> list[Algorithm]:
     return algorithms
 
 
-def is_installed(algorithm: Algorithm) -> bool:
+def _is_installed(algorithm: Algorithm) -> bool:
     try:
         algorithm.require_installed()
     except InputError:

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 
@@ -18,9 +18,9 @@ SECONDS_BETWEEN_LINES = 15
 class StageProgress:
     total: int
     total_cost: float  # in any unit; it makes the time left honest when pieces differ in size
-    trouble: str  # what the second count counts
+    outcome: str  # the word for the pieces that went wrong
     done: int = 0
-    troubles: int = 0
+    wrong: int = 0
     cost: float = 0
     started: float = field(default_factory=time.monotonic)
 
@@ -30,64 +30,62 @@ class StageProgress:
         if self.done == self.total:
             parts.append(f"in {duration(elapsed)}")
         elif self.cost:
-            parts += [
-                f"{self.done / elapsed:.3g}/s",
-                f"{duration(elapsed * (self.total_cost / self.cost - 1))} left",
-            ]
-        return "  ".join([*parts, f"{self.troubles:,} {self.trouble}"] if self.troubles else parts)
+            left = elapsed * (self.total_cost / self.cost - 1)
+            parts += [f"{self.done / elapsed:.3g}/s", f"{duration(left)} left"]
+        if self.wrong:
+            parts.append(f"{self.wrong:,} {self.outcome}")
+        return "  ".join(parts)
 
 
 class Display:
-    def __init__(self, shown: bool) -> None:
+    def __init__(self, shown: bool = True) -> None:
         self._console = Console(stderr=True, markup=False, highlight=False, emoji=False, quiet=not shown)
+        can_redraw = find_spec("ipywidgets") if self._console.is_jupyter else self._console.is_terminal
+        self._live = shown and can_redraw
 
     def say(self, text: str) -> None:
         self._console.print(text, soft_wrap=True)
 
+    def step(self, name: str) -> AbstractContextManager[object]:
+        """Work that cannot be counted."""
+        return self._console.status(name) if self._live else self._logging(lambda: f"{name} ...")
+
     @contextmanager
     def stage(
-        self,
-        name: str,
-        total: int,
-        trouble: str = "failed",
-        total_cost: float | None = None,
-        *,
-        quiet_if_quick: bool = False,
+        self, name: str, total: int, outcome: str = "failed", total_cost: float | None = None
     ) -> Iterator[Callable[..., None]]:
-        """Yields `advance(count, troubles=0, cost=count)`."""
-        stage = StageProgress(total, total_cost or total, trouble)
-        can_redraw = find_spec("ipywidgets") if self._console.is_jupyter else self._console.is_terminal
-        live = can_redraw and not self._console.quiet
+        """Work that can. Yields `advance(count, wrong=0, cost=count)`."""
+        stage = StageProgress(total, total_cost or total, outcome)
         columns = TextColumn(f"{name:<21}"), BarColumn(20), TextColumn("{task.description}")
-        bar = Progress(*columns, console=self._console, transient=quiet_if_quick)
+        bar = Progress(*columns, console=self._console, disable=not total)
         task = bar.add_task(str(stage), total=stage.total_cost)
-        last_line = time.monotonic()
 
-        def advance(count: int, troubles: int = 0, cost: float | None = None) -> None:
-            nonlocal last_line
+        def advance(count: int, wrong: int = 0, cost: float | None = None) -> None:
             stage.done += count
-            stage.troubles += troubles
+            stage.wrong += wrong
             stage.cost += count if cost is None else cost
             bar.update(task, completed=stage.cost, description=str(stage))
-            now = time.monotonic()
-            worth_a_last_line = not quiet_if_quick or now - stage.started > SECONDS_TO_FIRST_LINE
-            if not live and (
-                now - last_line > SECONDS_BETWEEN_LINES or (stage.done == total and worth_a_last_line)
-            ):
-                self.say(f"{name}: {stage}")
-                last_line = now
 
-        def announce() -> None:
-            if not live and stage.done < total:
-                self.say(f"{name}: {stage}")
+        with bar if self._live else self._logging(lambda: f"{name}: {stage}"):
+            yield advance
+        if total and not self._live:
+            self.say(f"{name}: {stage}")
 
-        first_line = threading.Timer(SECONDS_TO_FIRST_LINE, announce)
-        first_line.start()
+    @contextmanager
+    def _logging(self, line: Callable[[], str]) -> Iterator[None]:
+        finished = threading.Event()
+
+        def log() -> None:
+            seconds = SECONDS_TO_FIRST_LINE
+            while not finished.wait(seconds):
+                self.say(line())
+                seconds = SECONDS_BETWEEN_LINES
+
+        threading.Thread(target=log, daemon=True).start()
         try:
-            with bar if live else nullcontext():
-                yield advance
+            yield
         finally:
-            first_line.cancel()
+            finished.set()
 
 
 def duration(seconds: float) -> str:

@@ -7,13 +7,14 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any
 
+from joblib import cpu_count
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
 from oddsmith.errors import InputError, suggest
-from oddsmith.study.options import DetectorOptions, GenerateOptions, RunOptions
+from oddsmith.study.options import GenerateOptions, RunOptions
 from oddsmith.study.sources import LABELLING, READING, is_named
 
-Request = dict[str, Any]  # only the options that were given
+Request = dict[str, Any]  # `out`, `jobs`, and whichever other options were given
 
 PYTHON_ONLY = {"progress", "report"}
 _SOURCE_KEYS = ("path", "name", *LABELLING, *READING)
@@ -41,20 +42,15 @@ def gather(options: GenerateOptions) -> Request:
     given = {key: value for key, value in vars(options).items() if key not in PYTHON_ONLY}
     request = _checked(given)
     from_file = _read_toml(request.pop("config")) if "config" in request else {}
-    return {"out": Path("study")} | from_file | request
-
-
-def detector_options_in(request: Request) -> list[str]:
-    return [field.name for field in fields(DetectorOptions) if field.name in request]
+    return {"out": Path("study"), "jobs": cpu_count()} | from_file | request
 
 
 def _checked(values: dict[str, Any]) -> Request:
-    given = {key: value for key, value in values.items() if not _is_unsaid(value)}
-    return {key: _checked_value(key, value) for key, value in given.items()}
+    return {key: _checked_value(key, value) for key, value in values.items() if _is_given(value)}
 
 
-def _is_unsaid(value: Any) -> bool:
-    return value is None or (isinstance(value, tuple) and not value)
+def _is_given(value: Any) -> bool:
+    return bool(value) if isinstance(value, tuple) else value is not None
 
 
 def _checked_value(key: str, value: Any) -> Any:

@@ -3,8 +3,10 @@
 import platform
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import fields
 from datetime import UTC, datetime
 from functools import partial
 from importlib import metadata
@@ -17,18 +19,21 @@ from oddsmith.execution.pool import Job, LocalPool, Pool
 from oddsmith.keywords import keywords_of
 from oddsmith.parentsets.families import find_families
 from oddsmith.parentsets.parentset import Parentset
-from oddsmith.store.database import Result, StudyDatabase, read_database, write_database
+from oddsmith.plugins.algorithm import Algorithm
+from oddsmith.store.database import StudyDatabase, read_database, write_database
 from oddsmith.store.paths import shareable_command
 from oddsmith.store.study import Study, open_study
 from oddsmith.study import work
 from oddsmith.study.enrolment import add_shipped_results, enrol
-from oddsmith.study.options import GenerateOptions, RunOptions
-from oddsmith.study.plan import Plan, make_plan
+from oddsmith.study.options import DetectorOptions, GenerateOptions, RunOptions
+from oddsmith.study.plan import Plan, limits_of, make_plan
 from oddsmith.study.progress import Display
-from oddsmith.study.request import detector_options_in, gather
+from oddsmith.study.request import gather
 from oddsmith.study.settings import AS_IS, DRAWN, SUITE
 from oddsmith.study.sources import is_named
 from oddsmith.wording import counted, listed
+lazy from oddsmith.execution.cluster import ClusterPool
+lazy from oddsmith.report.write import write_report
 
 MOST_SOURCES_DESCRIBED = 10
 
@@ -52,9 +57,8 @@ def run(options: RunOptions) -> Study:
     """
     study = _advance(options, scoring=True)
     if options.report:
-        from oddsmith.report.write import write_report
-
-        write_report(study, paper=None)
+        with Display(options.progress).step("Writing the report"):
+            write_report(study, paper=None)
     return study
 
 
@@ -74,19 +78,16 @@ def generate(options: GenerateOptions) -> Study:
 
 def _advance(options: GenerateOptions, scoring: bool) -> Study:
     request, display = gather(options), Display(options.progress)
-    if not scoring and detector_options_in(request):
-        display.say(
-            f"Left for `oddsmith run --config {options.config}`: {listed(detector_options_in(request))}."
-        )
+    for_detectors = [field.name for field in fields(DetectorOptions) if field.name in request]
+    if for_detectors and not scoring:
+        display.say(f"Left for `oddsmith run --config {options.config}`: {listed(for_detectors)}.")
     folder = request["out"]
     with read_database(folder) as database:
         before, plan = database.config(), make_plan(request, database, display, scoring)
     with ExitStack() as stack:
-        local = stack.enter_context(LocalPool(plan.jobs))
+        local = stack.enter_context(LocalPool(request["jobs"]))
         pool: Pool = local
         if "scheduler" in request:
-            from oddsmith.execution.cluster import ClusterPool
-
             pool = stack.enter_context(ClusterPool(request["scheduler"]))
         database = stack.enter_context(write_database(folder))
         if database.config() != before:
@@ -94,7 +95,7 @@ def _advance(options: GenerateOptions, scoring: bool) -> Study:
         database.add_run(plan.record(), _provenance())
         enrol(plan, database, display)
         _prepare(plan, database, local, display, compiling=scoring and pool is local)
-        _find_families(database)
+        _find_families(database, display)
         _build(plan, database, pool, display)
         if scoring:
             add_shipped_results(plan, database, display)
@@ -146,90 +147,64 @@ def _description(parent: Parentset) -> str:
     return "\n  ".join([f"{parent.name}: {labels}", *parent.about.get("notes", ())])
 
 
-def _find_families(database: StudyDatabase) -> None:
+def _find_families(database: StudyDatabase, display: Display) -> None:
     """A new parentset may join two families, so all are looked at again."""
     stored = database.parentsets()
     if any(row["family"] is None for row in stored.values()):
-        database.set_families(find_families(map(database.load_parentset, stored)))
+        with display.step("Looking for related data sets"):
+            database.set_families(find_families(map(database.load_parentset, stored)))
 
 
 def _build(plan: Plan, database: StudyDatabase, pool: Pool, display: Display) -> None:
-    suite = [str(each.name) for each in plan.sources if each.kind == SUITE]
-    suite = [name for name in suite if not database.attempted(name)]
-    wanted = {str(each.name): plan.unbuilt(each, database) for each in plan.sources if each.kind != SUITE}
-
-    def suite_jobs() -> Iterator[Job[list[work.Built]]]:
-        for name in suite:
-            yield partial(
-                work.build_suite, pool.share(name, partial(database.load_parentset, name)), plan.settings
-            )
+    unbuilt = {name: plan.unbuilt(source, database) for name, source in plan.sources.items()}
 
     def jobs() -> Iterator[Job[list[work.Built]]]:
-        for name in filter(wanted.get, wanted):
+        for name in filter(unbuilt.get, unbuilt):
             parent = pool.share(name, partial(database.load_parentset, name))
-            for spec, replicates in wanted[name].items():
-                yield partial(
-                    work.build, parent, spec, replicates, database.row_sets(name, spec.key), plan.settings
-                )
+            if plan.sources[name].kind == SUITE:
+                yield partial(work.build_suite, parent, plan.settings)
+                continue
+            for spec, replicates in unbuilt[name].items():
+                taken = database.row_sets(name, spec.key)
+                yield partial(work.build, parent, spec, replicates, taken, plan.settings)
 
-    if suite:
-        with display.stage("Unpacking the suite", len(suite), quiet_if_quick=True) as advance:
-            for batch in pool.run(suite_jobs()):
-                database.add_benchmarks(one for several in batch for one in several)
-                advance(len(batch))
-    total = sum(len(replicates) for specs in wanted.values() for replicates in specs.values())
-    if total:
-        with display.stage("Building benchmarks", total, "infeasible") as advance:
-            for batch in pool.run(jobs()):
-                built = [one for several in batch for one in several]
-                database.add_benchmarks(built)
-                advance(len(built), sum(recipe is None for _, recipe in built))
+    total = sum(len(replicates) for specs in unbuilt.values() for replicates in specs.values())
+    with display.stage("Building benchmarks", total, "infeasible") as advance:
+        for batch in pool.run(jobs()):
+            built = [*several for several in batch]
+            database.add_benchmarks(built)
+            advance(len(built), sum(recipe is None for _, recipe in built))
 
 
 def _score(plan: Plan, database: StudyDatabase, pool: Pool, display: Display) -> None:
     pending = {name: database.pending(name, plan.wanted) for name in database.parentsets()}
-    costs = {benchmark.id: benchmark.cost for several in pending.values() for benchmark in several}
-    fingerprints = [each for several in pending.values() for one in several for each in one.fingerprints]
-    if not fingerprints:
-        return
-    to_run = set(fingerprints)
-    by_fingerprint = {each.fingerprint: each for each in plan.algorithms if each.fingerprint in to_run}
-    unfailed = dict(by_fingerprint)
-
-    def jobs() -> Iterator[Job[list[Result]]]:
-        algorithms, limits = pool.share("", lambda: by_fingerprint), plan.limits
-        for name in filter(pending.get, pending):
-            parent = pool.share(name, partial(database.load_parentset, name))
-            for benchmark in pending[name]:
-                recipe = database.recipe(benchmark.id)
-                yield partial(
-                    work.score, parent, algorithms, benchmark, recipe, limits, plan.settings.keep_scores
-                )
-
-    with display.stage("Running detectors", len(fingerprints), "failed", sum(costs.values())) as advance:
-        _describe_detectors(plan, to_run, database, pool, display)
-        for batch in pool.run(jobs()):
-            results = [result for several in batch for result in several]
+    benchmarks = [*several for several in pending.values()]
+    costs = {benchmark.id: benchmark.cost for benchmark in benchmarks}
+    counts = Counter([*benchmark.fingerprints for benchmark in benchmarks])
+    algorithms = [each for each in plan.algorithms if each.fingerprint in counts]
+    unfailed = {each.fingerprint: each.name for each in algorithms}
+    limits = limits_of(plan.request)
+    jobs = work.scoring_jobs(pending, algorithms, limits, plan.settings.keep_scores, database, pool)
+    with display.stage("Running detectors", counts.total(), "failed", sum(costs.values())) as advance:
+        _describe_detectors(plan, algorithms, database, pool, display)
+        for batch in pool.run(jobs):
+            results = [*several for several in batch]
             database.add_results(results)
             failures = [result for result in results if result.status != "ok"]
             for failure in failures:  # at once, so that nobody waits hours to learn of a typo
                 if failure.fingerprint in unfailed:
-                    name = unfailed.pop(failure.fingerprint).name
+                    name = unfailed.pop(failure.fingerprint)
                     display.say(f"First failure of {name} ({failure.status}): {failure.message}")
             advance(len(results), len(failures), sum(costs[several[0].id] for several in batch))
 
 
 def _describe_detectors(
-    plan: Plan, to_run: set[str], database: StudyDatabase, pool: Pool, display: Display
+    plan: Plan, algorithms: list[Algorithm], database: StudyDatabase, pool: Pool, display: Display
 ) -> None:
-    stored = database.detectors()
+    stored, limits = database.detectors(), limits_of(plan.request)
     last_found = "all_parameters" if plan.settings.setting == "static" else "batch_dependent"
-    unknown = [
-        each
-        for each in plan.algorithms
-        if each.fingerprint in to_run and stored[each.name][last_found] is None
-    ]
-    for batch in pool.run(partial(work.describe, each, plan.settings, plan.limits) for each in unknown):
+    unknown = [each for each in algorithms if stored[each.name][last_found] is None]
+    for batch in pool.run(partial(work.describe, each, plan.settings, limits) for each in unknown):
         for algorithm, found in batch:
             if found:
                 database.describe_detector(algorithm.fingerprint, found)

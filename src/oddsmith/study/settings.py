@@ -150,6 +150,8 @@ def refuse_conflicts(settings: Settings, stored: Mapping[str, Any], folder: obje
         for key in FIXED
         if key in stored and stored[key] != getattr(settings, key)
     ]
+    if differences and stored["preset"] != settings.preset:
+        differences.insert(0, f"preset is {stored['preset']} there, not {settings.preset}")
     if differences:
         raise InputError(
             f"This run conflicts with the study in {folder}: {'; '.join(differences)}. "

@@ -4,16 +4,18 @@ import os
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from oddsmith.datasets.adbench import adbench_files
 from oddsmith.datasets.catalogue import CATALOGUE
 from oddsmith.datasets.sources import read_source
+from oddsmith.detectors.registry import BUILT_IN
 from oddsmith.errors import InputError
 from oddsmith.numerics.seeds import digest
 from oddsmith.parentsets.parentset import Parentset
+from oddsmith.plugins.pyod_models import PYOD_MODELS
 from oddsmith.sampling import standard
 from oddsmith.store.paths import path_from_study
 from oddsmith.study.presets import PRESETS
@@ -46,7 +48,7 @@ Stored = Mapping[str, Mapping[str, Any]]
 @dataclass(frozen=True)
 class Source:
     path: Any  # or a catalogue name, a frame, a Table or a Parentset
-    name: str | None = None
+    name: str = ""  # until it is read, unless the user gave one
     kind: str = DRAWN
     options: Mapping[str, Any] = field(default_factory=dict)  # for reading and labelling
 
@@ -114,17 +116,17 @@ def wanted_sources(
 
 def read_sources(
     sources: list[Source], request: Mapping[str, Any], parentsets: Stored, display: Display
-) -> tuple[list[Source], dict[str, NewSource]]:
+) -> tuple[dict[str, Source], dict[str, NewSource]]:
     """Every source under its name in the study, and those that are new to it."""
     named = {source.name: source for source in sources if source.path is None and source.name in parentsets}
     unread = [source for source in sources if source.path is not None or source.name not in parentsets]
     stems = Counter(Path(source.path).stem for source in unread if isinstance(source.path, str | os.PathLike))
-    stems.update(map(str, named))
+    stems.update(named.keys())
     new: dict[str, NewSource] = {}
     bytes_held = 0
-    with display.stage("Reading data", len(unread), quiet_if_quick=True) as advance:
+    with display.stage("Reading data", len(unread)) as advance:
         for source in unread:
-            load = partial(_read, source, request.get("data_dir"))
+            load = cache(partial(_read, source, request.get("data_dir")))
             data = load()
             name = _name(source, data.name, stems, parentsets)
             content = _digest(data, source)
@@ -137,10 +139,11 @@ def read_sources(
             if name not in parentsets:
                 if bytes_held < MOST_BYTES_HELD:
                     bytes_held += data.X.nbytes
-                    load = partial(_same, data)
+                else:
+                    load.cache_clear()
                 new[name] = NewSource(named[name], content, load, data.X.shape, *_labels_and_split(data))
             advance(1)
-    return list(named.values()), new
+    return named, new
 
 
 def _remembered(request: Mapping[str, Any], stored: Mapping[str, Any], parentsets: Stored) -> list[Source]:
@@ -167,11 +170,17 @@ def _expanded(entry: dict[str, Any], data_dir: Path | None) -> list[dict[str, An
         files = adbench_files(data_dir)
     elif Source(path).is_file and _is_collection(Path(path).expanduser()):
         files = _files_in(Path(path).expanduser())
+    elif Source(path).is_file and _names_a_detector(str(path)):
+        raise InputError(f"{path} is a detector, not a source of data. Put --detector before each detector.")
     else:
         return [entry]
     if "name" in entry:
         raise InputError(f"{path} holds many sources, so it cannot have the one name {entry['name']!r}.")
     return [entry | {"path": file} for file in files]
+
+
+def _names_a_detector(text: str) -> bool:
+    return not Path(text).exists() and (".py:" in text or text in BUILT_IN or text in PYOD_MODELS)
 
 
 def _is_collection(path: Path) -> bool:
@@ -216,7 +225,7 @@ def _with_shared_options(
             )
         if settings.numeric_only and not (is_named(path) or isinstance(path, Parentset)):
             options = {"one_hot": False, "impute": False} | options
-        sources.append(Source(path, entry.get("name"), kind, options))
+        sources.append(Source(path, entry.get("name", ""), kind, options))
     if not sources and shared:
         raise InputError(
             f"{flag(next(iter(shared)))} cannot apply here, because the standard suite is frozen."
@@ -247,13 +256,8 @@ def _read(source: Source, data_dir: Path | None) -> Table | Parentset:
     if isinstance(source.path, Parentset):
         return source.path
     reading = ReadOptions(**{key: value for key, value in source.options.items() if key in READING})
-    return read_source(
-        source.path, source.options.get("target"), reading, data_dir if is_named(source.path) else None
-    )
-
-
-def _same(data: Table | Parentset) -> Table | Parentset:
-    return data
+    data_dir = data_dir if is_named(source.path) else None
+    return read_source(source.path, source.options.get("target"), reading, data_dir)
 
 
 def _labels_and_split(data: Table | Parentset) -> tuple[bool, bool]:

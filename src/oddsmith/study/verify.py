@@ -1,7 +1,6 @@
 """Compute a study's results again, and compare."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -10,16 +9,16 @@ import pandas as pd
 
 from oddsmith.detectors.registry import BUILT_IN
 from oddsmith.errors import InputError
-from oddsmith.execution.pool import Job, LocalPool
+from oddsmith.execution.pool import LocalPool
 from oddsmith.plugins.algorithm import Algorithm, resolve
 from oddsmith.plugins.pyod_models import PYOD_MODELS
 from oddsmith.plugins.references import parse
-from oddsmith.store.database import Pending, Result, StudyDatabase
+from oddsmith.store.database import Pending, StudyDatabase
 from oddsmith.store.schema import connect, detector_folder
 from oddsmith.store.study import Study, open_study
 from oddsmith.study import work
 from oddsmith.study.options import RunOptions
-from oddsmith.study.plan import jobs_of, limits_of, named_algorithms
+from oddsmith.study.plan import limits_of, named_algorithms
 from oddsmith.study.progress import Display
 from oddsmith.study.request import Request, gather
 from oddsmith.wording import listed
@@ -97,9 +96,8 @@ def _algorithms(study: Study, given: list[Algorithm]) -> tuple[dict[str, Algorit
             notes[name] = str(why)
             continue
         if algorithms[name].fingerprint != row["fingerprint"]:
-            notes[name] = (
-                f"Its code or version here is not the study's ({row['package'] or 'your own code'})."
-            )
+            package = row["package"] or "your own code"
+            notes[name] = f"Its code or version here is not the study's ({package})."
     for name in study.results.loc[study.results["stale"], "detector"].unique():
         notes.setdefault(name, "Some of its results are from an earlier version. Finish the run.")
     used = {algorithm.fingerprint for algorithm in algorithms.values()}
@@ -113,15 +111,11 @@ def _algorithms(study: Study, given: list[Algorithm]) -> tuple[dict[str, Algorit
 
 
 def _among(given: list[Algorithm], row: Any) -> Algorithm | None:
-    for attribute, column in (
-        ("fingerprint", "fingerprint"),
-        ("reference", "reference"),
-        ("name", "detector"),
-    ):
-        for algorithm in given:
-            if getattr(algorithm, attribute) == row[column]:
-                return algorithm
-    return None
+    """The one with the row's fingerprint, or else its reference, or else its name."""
+    matches = [each for each in given if each.fingerprint == row["fingerprint"]]
+    matches += [each for each in given if each.reference == row["reference"]]
+    matches += [each for each in given if each.name == row["detector"]]
+    return matches[0] if matches else None
 
 
 def _by_stored_name(row: Any, folder: Path) -> Algorithm:
@@ -148,36 +142,22 @@ def _sample(study: Study) -> pd.DataFrame:
 def _recompute(
     study: Study, stored: pd.DataFrame, algorithms: dict[str, Algorithm], request: Request, display: Display
 ) -> pd.DataFrame:
-    by_fingerprint = {algorithm.fingerprint: algorithm for algorithm in algorithms.values()}
-    wanted = stored[["benchmark", "detector"]].merge(study.benchmarks[["benchmark", "parentset"]])
+    wanted = stored[["benchmark", "detector"]].copy()
     wanted["fingerprint"] = wanted["detector"].map(lambda name: algorithms[name].fingerprint).astype(str)
-    names: dict[int, str] = {}
-
-    def jobs(database: StudyDatabase, pool: LocalPool) -> Iterator[Job[list[Result]]]:
-        limits = limits_of(request)
-        for parentset, of_parentset in wanted.groupby("parentset"):
-            parent = pool.share(str(parentset), partial(study.parentset, str(parentset)))
-            for benchmark, fingerprints in of_parentset.groupby("benchmark")["fingerprint"]:
-                row = database.built(str(benchmark))
-                names[row["id"]] = row["benchmark"]
-                pending = Pending(
-                    row["id"], row["seed"], row["rows"], row["features"], list(fingerprints.unique())
-                )
-                recipe = database.recipe(row["id"])
-                yield partial(work.score, parent, lambda: by_fingerprint, pending, recipe, limits, False)
-
-    found = []
-    total = len(wanted.drop_duplicates(["benchmark", "fingerprint"]))
-    with (
-        connect(study.folder) as connection,
-        LocalPool(jobs_of(request)) as pool,
-        display.stage("Recomputing", total) as advance,
-    ):
-        for batch in pool.run(jobs(StudyDatabase(study.folder, connection), pool)):
-            for results in batch:
-                found += [
-                    (names[each.id], each.fingerprint, each.status, each.auc, each.ap) for each in results
-                ]
+    tasks = wanted.drop_duplicates(["benchmark", "fingerprint"])  # two names may stand for one detector
+    names, pending, found = {}, defaultdict(list), []
+    with connect(study.folder) as connection, LocalPool(request["jobs"]) as pool:
+        database = StudyDatabase(study.folder, connection)
+        for benchmark, fingerprints in tasks.groupby("benchmark")["fingerprint"]:
+            row = database.built(str(benchmark))
+            names[row["id"]] = benchmark
+            task = Pending(row["id"], row["seed"], row["rows"], row["features"], list(fingerprints))
+            pending[row["parentset"]].append(task)
+        jobs = work.scoring_jobs(pending, algorithms.values(), limits_of(request), False, database, pool)
+        with display.stage("Recomputing", len(tasks)) as advance:
+            for batch in pool.run(jobs):
+                results = [*several for several in batch]
+                found += [(names[r.id], r.fingerprint, r.status, r.auc, r.ap) for r in results]
                 advance(len(results))
     recomputed = {"recomputed_status": "str", "recomputed_auc": "float64", "recomputed_ap": "float64"}
     dtypes = {"benchmark": "str", "fingerprint": "str"} | recomputed

@@ -1,18 +1,18 @@
 """The jobs of a study. Each runs beside a sandbox and hands it the part that computes."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from oddsmith.errors import InputError, OddsmithError
 from oddsmith.execution.isolated import loaded
 from oddsmith.execution.limits import Limits
-from oddsmith.execution.pool import Job
+from oddsmith.execution.pool import Job, Pool
 from oddsmith.execution.sandbox import Failure, Kept, Sandbox
 from oddsmith.numerics.arrays import Floats, Ints
 from oddsmith.numerics.seeds import derive_seed, digest
@@ -24,39 +24,34 @@ from oddsmith.sampling.benchmark import Benchmark, Infeasible
 from oddsmith.sampling.designs import DESIGNS
 from oddsmith.sampling.sample import sample
 from oddsmith.sampling.specs import AsIsSpec, Spec
-from oddsmith.store.database import Pending, Recipe, Result, Row
+from oddsmith.store.database import Pending, Recipe, Result, Row, StudyDatabase
 from oddsmith.store.paths import without_folders
 from oddsmith.study.settings import AS_IS, Settings
 from oddsmith.study.sources import Source
 from oddsmith.tables.table import Table
-
-if TYPE_CHECKING:
-    from oddsmith.numerics.geometry import Geometry
+lazy from oddsmith.numerics.geometry import Geometry
+lazy from oddsmith.parentsets.build import make_parentset
+lazy from oddsmith.stats.metrics import auc, average_precision
 
 ENSEMBLES = ("egmm", "iforest", "loda", "eif")  # the built-ins that share no kernel with another
 
 Built = tuple[Row, bytes | None]  # a benchmark's row in the study, and its recipe unless it is infeasible
 
 
-class Trial(NamedTuple):
-    """One benchmark as the detectors meet it."""
-
-    training: Geometry
-    new_rows: Floats | None  # None where the training rows are the ones scored
-    y: Ints
-    seed: int
+# One benchmark as the detectors meet it: the training rows, the rows to score unless they are the same,
+# their labels, and a seed. Unlike a class's fields, an alias leaves the import of numba until it is used.
+type Trial = tuple[Geometry, Floats | None, Ints, int]
 
 
 def prepare(data: Table | Parentset, source: Source, settings: Settings, sandbox: Sandbox) -> Parentset:
     """Label a table's rows and, where benchmarks are drawn by difficulty, give each its difficulty."""
     if isinstance(data, Parentset):
-        return replace(data, name=str(source.name))
+        return replace(data, name=source.name)
     labelling = {key: source.options[key] for key in ("task", "anomaly") if key in source.options}
     needs_oracle = source.kind != AS_IS and DESIGNS[settings.design].needs_oracle
+    oracle = settings.oracle if needs_oracle else None
     try:
-        parent = sandbox.call(
-            _prepare, data, labelling, settings.oracle if needs_oracle else None, settings.seed
-        )
+        parent = sandbox.call(partial(make_parentset, oracle=oracle, seed=settings.seed, **labelling), data)
     except Failure as failure:
         if failure.status == "error":
             raise InputError(failure.message) from None
@@ -108,6 +103,22 @@ def describe(
     return algorithm, found
 
 
+def scoring_jobs(
+    pending: Mapping[str, list[Pending]],
+    algorithms: Iterable[Algorithm],
+    limits: Limits,
+    keep_scores: bool,
+    database: StudyDatabase,
+    pool: Pool,
+) -> Iterator[Job[list[Result]]]:
+    """A job for each pending benchmark of each parentset."""
+    shared = pool.share("", lambda: {algorithm.fingerprint: algorithm for algorithm in algorithms})
+    for name in filter(pending.get, pending):
+        parent = pool.share(name, partial(database.load_parentset, name))
+        for each in pending[name]:
+            yield partial(score, parent, shared, each, database.recipe(each.id), limits, keep_scores)
+
+
 def score(
     parent: Callable[[], Parentset],
     algorithms: Callable[[], Mapping[str, Algorithm]],
@@ -130,9 +141,8 @@ def score(
             results.append(Result(pending.id, fingerprint, "ok", **outcome))
         except Failure as failure:
             seconds = limits.seconds if failure.status == "timeout" else None
-            results.append(
-                Result(pending.id, fingerprint, failure.status, seconds=seconds, message=failure.message)
-            )
+            failed = Result(pending.id, fingerprint, failure.status, seconds=seconds, message=failure.message)
+            results.append(failed)
     return results
 
 
@@ -140,19 +150,11 @@ def _kept(parent: Parentset) -> Kept:
     return Kept("parentset", f"{parent.digest} {parent.name}", _same, (parent,))
 
 
-# What follows runs inside the sandbox. Its imports are late, so that the driver never loads numba.
+# What follows runs inside the sandbox. Its imports are lazy, so that the driver never loads numba.
 
 
 def _same(value: Any) -> Any:
     return value
-
-
-def _prepare(table: Table, labelling: dict[str, Any], oracle: Any, seed: int) -> Parentset:
-    from oddsmith.parentsets.build import as_is_parentset, make_parentset
-
-    if oracle is None:
-        return as_is_parentset(table, seed=seed, **labelling)
-    return make_parentset(table, oracle=oracle, seed=seed, **labelling)
 
 
 def _build(
@@ -223,11 +225,9 @@ def _built(row: Row, benchmark: Benchmark) -> Built:
 
 
 def _make_trial(parent: Parentset, recipe: Recipe, seed: int) -> Trial:
-    from oddsmith.numerics.geometry import Geometry
-
     benchmark = recipe(parent)
     new_rows = None if benchmark.held_out is None else benchmark.X[benchmark.test]
-    return Trial(Geometry(benchmark.X[benchmark.train]), new_rows, benchmark.y[benchmark.test], seed)
+    return Geometry(benchmark.X[benchmark.train]), new_rows, benchmark.y[benchmark.test], seed
 
 
 def _warm_up_sampler(spec: Spec) -> None:
@@ -237,17 +237,14 @@ def _warm_up_sampler(spec: Spec) -> None:
 
 
 def _evaluate(algorithm: Algorithm, trial: Trial, keep_scores: bool) -> dict[str, Any]:
-    from oddsmith.stats.metrics import auc, average_precision
-
-    with trial.training.stopwatch() as whole:
-        with trial.training.stopwatch() as fitting:
-            fitted = algorithm.fit(trial.training, trial.seed)
-        scores = (
-            fitted.decision_scores_ if trial.new_rows is None else fitted.decision_function(trial.new_rows)
-        )
+    training, new_rows, y, seed = trial
+    with training.stopwatch() as whole:
+        with training.stopwatch() as fitting:
+            fitted = algorithm.fit(training, seed)
+        scores = fitted.decision_scores_ if new_rows is None else fitted.decision_function(new_rows)
     return {
-        "auc": float(auc(trial.y, scores)),
-        "ap": float(average_precision(trial.y, scores)),
+        "auc": auc(y, scores),
+        "ap": average_precision(y, scores),
         "seconds": whole.seconds,
         "fit_seconds": fitting.seconds,
         "score_seconds": whole.seconds - fitting.seconds,

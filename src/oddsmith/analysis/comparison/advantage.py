@@ -50,9 +50,8 @@ def level_leaders(advantage: pd.DataFrame, metric: str) -> pd.DataFrame:
     rows = advantage[advantage["against"] == BEST_OTHER]
     first = rows.loc[rows.groupby(["dimension", "level"], sort=False)["place"].idxmin()]
     first = first.rename(columns={"detector": "leader", "opponent": "second", "advantage": "lead"})
-    return first[
-        ["dimension", "level", "benchmarks", "leader", metric, "second", "lead", "verdict"]
-    ].reset_index(drop=True)
+    columns = ["dimension", "level", "benchmarks", "leader", metric, "second", "lead", "verdict"]
+    return first[columns].reset_index(drop=True)
 
 
 def _slices(scores: ScoreMatrix, dimensions: list[Dimension]) -> Iterator[tuple[str, str, ScoreMatrix]]:

@@ -17,6 +17,7 @@ def caveats(selection: Selection, board: Leaderboard) -> list[str]:
         _failures(board),
         _batch_dependent(board),
         _stale(selection, board),
+        _reversed(board),
         _chance(board),
     ]
     return [note for note in notes if note]
@@ -42,14 +43,14 @@ def _families(board: Leaderboard) -> str:
 
 def _left_out(selection: Selection, board: Leaderboard) -> list[str]:
     notes = []
-    built = selection.designed[selection.designed["status"] != "infeasible"]
+    built = selection.built
     waiting = built[~built["benchmark"].isin(board.scores.benchmarks["benchmark"])]
     if len(waiting):
         notes.append(_waiting(selection, board, waiting))
     with_benchmarks = set(built["parentset"])
-    barren = [name for name in selection.designed["parentset"].unique() if name not in with_benchmarks]
-    if barren:
-        notes.append(f"No benchmark could be built from {listed(barren, 5)}.")
+    unbuilt = [name for name in selection.designed["parentset"].unique() if name not in with_benchmarks]
+    if unbuilt:
+        notes.append(f"No benchmark could be built from {listed(unbuilt, 5)}.")
     whole = selection.benchmarks["parentset"][selection.benchmarks["design"] != selection.design.name]
     if len(whole):
         notes.append(f"Listed apart and not ranked, being of another design: {listed(whole.unique(), 5)}.")
@@ -106,6 +107,16 @@ def _stale(selection: Selection, board: Leaderboard) -> str:
     if not len(names):
         return ""
     return f"Some results come from an earlier version of {listed(names)}. Run the study again to renew them."
+
+
+def _reversed(board: Leaderboard) -> str:
+    """A focus that is clearly worse than chance most likely has the sign of its scores the wrong way."""
+    table = board.table
+    worse = table["detector"].isin(board.focus) & (table["auc_high"] < 0.5) & (table["failures"] == 0)
+    if not worse.any():
+        return ""
+    names = listed(table["detector"][worse])
+    return f"Clearly worse than a random ranking: {names}. Check that a higher score means more anomalous."
 
 
 def _chance(board: Leaderboard) -> str:

@@ -14,16 +14,13 @@ def standings(scores: ScoreMatrix) -> pd.DataFrame:
     """A row for each detector, in order of mean rank, with 95% intervals."""
     k = len(scores.detectors)
     table = pd.DataFrame({"detector": scores.detectors})
-    for name, values, floor, ceiling in [
-        ("rank", scores.ranks, 1, k),
-        ("auc", scores.auc, 0, 1),
-        ("ap", scores.ap, 0, 1),
-    ]:
+    for name, values in {"rank": scores.ranks, "auc": scores.auc, "ap": scores.ap}.items():
+        limits = (1, k) if name == "rank" else (0, 1)
         mean, low, high, _ = estimate(scores.by_unit(values).to_numpy())
         varies = high - low > 1e-9  # units that agree exactly say nothing of the spread
         table[f"mean_{name}"] = mean
-        table[f"{name}_low"] = np.where(varies, low.clip(floor, ceiling), np.nan)
-        table[f"{name}_high"] = np.where(varies, high.clip(floor, ceiling), np.nan)
+        table[f"{name}_low"] = np.where(varies, low.clip(*limits), np.nan)
+        table[f"{name}_high"] = np.where(varies, high.clip(*limits), np.nan)
     table["win_rate"] = (k - table["mean_rank"]) / (k - 1)
     table["failures"] = (scores.failed > 0).sum().to_numpy()
     table.insert(0, "place", places(table["mean_rank"]))
@@ -41,14 +38,9 @@ def paired_tests(scores: ScoreMatrix, order: list[str]) -> pd.DataFrame:
     differences = means[:, first] - means[:, second]
     difference, low, high, p = estimate(differences)
     names = np.array(order, dtype=object)
-    pairs = pd.DataFrame({"detector": names[first], "other": names[second]}).assign(
-        difference=difference,
-        low=low,
-        high=high,
-        p=p,
-        wilcoxon_p=wilcoxon(differences) if scores.tested else np.nan,
-    )
-    return corrected(pairs)
+    pairs = pd.DataFrame({"detector": names[first], "other": names[second]})
+    wilcoxon_p = wilcoxon(differences) if scores.tested else np.nan
+    return corrected(pairs.assign(difference=difference, low=low, high=high, p=p, wilcoxon_p=wilcoxon_p))
 
 
 def corrected(pairs: pd.DataFrame) -> pd.DataFrame:
@@ -69,7 +61,7 @@ def verdicts(difference: np.ndarray, p: np.ndarray) -> np.ndarray:
 def pairs_of(pairs: pd.DataFrame, detector: str) -> pd.DataFrame:
     """The pairs that `detector` is in, each from its side, in the order of the others."""
     above = pairs[pairs["other"] == detector]
-    turned = above.assign(
+    reversed_pairs = above.assign(
         detector=detector,
         other=above["detector"],
         difference=-above["difference"],
@@ -77,7 +69,7 @@ def pairs_of(pairs: pd.DataFrame, detector: str) -> pd.DataFrame:
         high=-above["low"],
         verdict=above["verdict"].replace({AHEAD: BEHIND, BEHIND: AHEAD}),
     )
-    return pd.concat([turned, pairs[pairs["detector"] == detector]], ignore_index=True)
+    return pd.concat([reversed_pairs, pairs[pairs["detector"] == detector]], ignore_index=True)
 
 
 def cliques(separated: pd.DataFrame, order: list[str]) -> list[tuple[int, int]]:

@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from oddsmith.analysis.options import Metric
-from oddsmith.analysis.selection import Selection
+from oddsmith.analysis.options import METRICS, Metric
+from oddsmith.analysis.selection import Selection, complete_cases
 from oddsmith.stats.paired import FEWEST_UNITS
 
 Unit = Literal["family", "spec", "replicate"]
@@ -101,11 +101,8 @@ def unit_of(benchmarks: pd.DataFrame, drawn: bool) -> Unit:
     return "spec" if drawn and benchmarks["spec"].nunique() >= FEWEST_UNITS else "replicate"
 
 
-def common_scores(selection: Selection, metric: Metric = "auc") -> ScoreMatrix:
-    """The scores on the benchmarks that every detector has been run on.
-
-    In an unfinished study, the detectors that lag furthest are left out until half of the work counts.
-    """
+def common_scores(selection: Selection, metric: Metric) -> ScoreMatrix:
+    """The scores on the benchmarks that every ranked detector has been run on, if only to fail."""
     benchmarks, results = selection.designed.reset_index(drop=True), selection.study.results
     row = pd.Index(benchmarks["benchmark"]).get_indexer(results["benchmark"])
     results, row = results[row >= 0], row[row >= 0]
@@ -118,15 +115,8 @@ def common_scores(selection: Selection, metric: Metric = "auc") -> ScoreMatrix:
 
     ok = results["status"] == "ok"
     failed = spread(~ok, np.nan)
-    tried = failed.notna()
-    while tried.shape[1] > 1 and 2 * tried.all(axis=1).sum() < tried.sum().max():
-        tried = tried.drop(columns=tried.sum().idxmin())
-    common = tried.all(axis=1) & tried.any(axis=1)
-    return ScoreMatrix(
-        benchmarks,
-        spread(results["auc"].where(ok), 0.0)[tried.columns],
-        spread(results["ap"].where(ok), 0.0)[tried.columns],
-        failed[tried.columns],
-        metric,
-        unit_of(benchmarks[common], selection.design.needs_oracle),
-    ).where(common)
+    common, compared = complete_cases(failed.notna().to_numpy())
+    auc, ap = (spread(results[name].where(ok), 0.0) for name in METRICS)
+    frames = auc.loc[common, compared], ap.loc[common, compared], failed.loc[common, compared]
+    unit = unit_of(benchmarks[common], selection.design.needs_oracle)
+    return ScoreMatrix(benchmarks[common], *frames, metric, unit)

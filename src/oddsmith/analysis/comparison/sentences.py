@@ -124,11 +124,8 @@ def _rivals(board: Leaderboard, name: str, in_full: bool = False) -> str:
     sides = {"behind": behind, "ahead of": ahead}
     if not in_full:
         # The title has the counts, so a side is worth a sentence only if it can name a few detectors.
-        sides = {
-            side: names
-            for side, names in sides.items()
-            if len(names) <= 3 and len(names) < len(board.order) - 1
-        }
+        most = min(3, len(board.order) - 2)
+        sides = {side: names for side, names in sides.items() if len(names) <= most}
     clear = [f"{side} {_some(names)}" for side, names in sides.items() if names]
     sentences = [f"It is {_surely(scores)} {', and '.join(clear)}."] if clear else []
     if close:
@@ -193,10 +190,10 @@ def _stability(board: Leaderboard) -> str:
     lost = places[places[leader] > 1]
     if lost.empty:
         return f"{leader} keeps the best mean rank whichever data set is left out."
-    heirs = list(lost.idxmin(axis=1).unique())
+    firsts = list(lost.idxmin(axis=1).unique())
     if len(lost) == 1:
-        return f"Without the data set {lost.index[0]}, {heirs[0]} would come first."
-    return f"Leaving out one data set puts {_some(heirs, 'or')} first in {len(lost)} cases of {len(places)}."
+        return f"Without the data set {lost.index[0]}, {firsts[0]} would come first."
+    return f"Leaving out one data set puts {_some(firsts, 'or')} first in {len(lost)} cases of {len(places)}."
 
 
 def _panel_leaders(dimensions: list[Dimension], leaders: pd.DataFrame, metric: str) -> str:

@@ -86,7 +86,9 @@ def _by_dataset(board: Leaderboard) -> Iterator[ResultTable]:
         )
         if metric == board.scores.metric:
             title = f"Mean {metric.upper()} on each parentset"
-            yield ResultTable(f"{metric}-by-parentset", title, "A failure counts as 0.", _turned(found.mean))
+            yield ResultTable(
+                f"{metric}-by-parentset", title, "A failure counts as 0.", _row_per_detector(found.mean)
+            )
 
 
 def _pairwise(board: Leaderboard) -> Iterator[ResultTable]:
@@ -114,7 +116,7 @@ def _pairwise(board: Leaderboard) -> Iterator[ResultTable]:
         "Win rates",
         "The share of benchmarks on which the row's detector beats the column's. A tie counts half, and "
         f"each {scores.unit_noun} weighs the same.",
-        _turned(rankings.win_rates(scores, order).T),
+        _row_per_detector(rankings.win_rates(scores, order).T),
     )
 
 
@@ -143,7 +145,7 @@ def _leaders(board: Leaderboard, dimensions: list[Dimension], drawn: bool) -> It
             "leave-one-out",
             "Places with one data set left out",
             "Each column is the leaderboard's order without that data set and any that are related to it.",
-            _turned(rankings.places_without_each_unit(scores, order)),
+            _row_per_detector(rankings.places_without_each_unit(scores, order)),
         )
         yield ResultTable(
             "parentset-leaders",
@@ -194,9 +196,8 @@ def whole_file_tables(selection: Selection, order: list[str]) -> Iterator[Result
         if results.empty or dimensions_of(str(design), benchmarks):
             continue
         for metric in METRICS:
-            means = (
-                results.astype({metric: float}).groupby(["parentset", "detector"])[metric].mean().unstack()
-            )
+            values = results[metric].astype(float)
+            means = values.groupby([results["parentset"], results["detector"]]).mean().unstack()
             names = [name for name in dict.fromkeys([*order, *means]) if name in means]
             yield ResultTable(
                 f"{design}-{metric}",
@@ -206,6 +207,6 @@ def whole_file_tables(selection: Selection, order: list[str]) -> Iterator[Result
             )
 
 
-def _turned(frame: pd.DataFrame) -> pd.DataFrame:
-    """A frame whose columns are detectors, turned to have a row for each."""
+def _row_per_detector(frame: pd.DataFrame) -> pd.DataFrame:
+    """The transpose of a frame whose columns are detectors."""
     return frame.T.rename_axis(index="detector", columns=None).reset_index(allow_duplicates=True)

@@ -11,6 +11,7 @@ from oddsmith.stats.paired import band
 from oddsmith.store.study import Study, kept_scores
 
 RATES = np.linspace(0, 1, 101)  # of false positives for the ROC curve, and of recall for the other
+_AXES = ("false_positive_rate", "true_positive_rate"), ("recall", "precision")
 _BENCHMARKS = 240  # more would take long to read and hardly move a mean curve
 
 
@@ -34,8 +35,7 @@ def threshold_curves(study: Study, board: Leaderboard) -> tuple[pd.DataFrame, pd
     if not found or not common.any():
         return None
     used = board.scores.where(common)
-    roc = _mean_curves(used, found, 0, "false_positive_rate", "true_positive_rate")
-    return roc, _mean_curves(used, found, 1, "recall", "precision"), len(used)
+    return _mean_curves(used, found, 0), _mean_curves(used, found, 1), len(used)
 
 
 def both_curves(y: Ints, scores: Floats) -> Floats:
@@ -57,15 +57,11 @@ def _evenly(scores: ScoreMatrix) -> pd.DataFrame:
     return shuffled.groupby("parentset").head(each).sort_index()
 
 
-def _mean_curves(
-    used: ScoreMatrix, found: dict[str, dict[int, Floats]], which: int, x: str, y: str
-) -> pd.DataFrame:
-    frames = []
+def _mean_curves(used: ScoreMatrix, found: dict[str, dict[int, Floats]], which: int) -> pd.DataFrame:
+    (x, y), rows, frames = _AXES[which], used.benchmarks.index, []
     for name, curves in found.items():
-        rows = used.benchmarks.index
         units = used.by_unit(pd.DataFrame([curves[row][which] for row in rows], rows)).to_numpy()
         low, high = np.clip(band(units), 0, 1)
-        frames.append(
-            pd.DataFrame({"detector": name, x: RATES, y: units.mean(axis=0), "low": low, "high": high})
-        )
+        columns = {"detector": name, x: RATES, y: units.mean(axis=0), "low": low, "high": high}
+        frames.append(pd.DataFrame(columns))
     return pd.concat(frames, ignore_index=True)

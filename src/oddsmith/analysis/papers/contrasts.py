@@ -1,6 +1,7 @@
 """Each detector at the two ends of one dimension, by a mixed model (thesis, 7.4)."""
 
 from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -40,12 +41,7 @@ class Contrasts:
     ) -> None:
         self.data, self.response, self.clustered = data, response, clustered
         self._asked_ends = {dimension.name: dimension.ends for dimension in dimensions}
-        self._fitted: dict[str, Contrast] = {}
-
-    def contrast(self, dimension: str) -> Contrast:
-        if dimension not in self._fitted:
-            self._fitted[dimension] = self._fit(dimension)
-        return self._fitted[dimension]
+        self.contrast = cache(self._fit)
 
     def table(self, dimension: str) -> Noted:
         found = self.contrast(dimension)

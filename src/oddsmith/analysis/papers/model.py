@@ -51,9 +51,8 @@ class Formula:
                 coded[name], self.levels[name] = factor(rows[column])
             else:
                 coded[name] = rows[column].to_numpy(float)
-        self.matrix = ModelMatrix(
-            coded, [*combinations(coded, 1), *(combinations(coded, 2) if pairs else ())]
-        )
+        terms = [*combinations(coded, order) for order in ((1, 2) if pairs else (1,))]
+        self.matrix = ModelMatrix(coded, terms)
         if len(self.matrix.columns) > MOST_COLUMNS:
             raise Unsupported(
                 f"This model would have {len(self.matrix.columns):,} coefficients, and the limit is "
@@ -126,11 +125,8 @@ class LinearModel:
         columns = self.formula.matrix.columns
         dropped = [self.formula.label(columns[j]) for j in np.flatnonzero(~self.fit.kept)]
         note = f"References: {', '.join(references)}."
-        if dropped:
-            note += (
-                f" Left out, because these benchmarks cannot tell them from earlier terms: {listed(dropped)}."
-            )
-        return note
+        why = "because these benchmarks cannot tell them from earlier terms"
+        return f"{note} Left out, {why}: {listed(dropped)}." if dropped else note
 
 
 def factor(values: pd.Series) -> tuple[Factor, list[str]]:

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import logit
 
 from oddsmith.analysis.result_table import Noted, Unsupported
-from oddsmith.analysis.selection import Selection, level_column
+from oddsmith.analysis.selection import Selection, complete_cases, level_column
 
 _PHI_EDGE = 1e-12
 
@@ -20,7 +20,7 @@ class ModelData:
         self._detectors = list(selection.study.detectors["detector"])
         scored = _model_rows(selection, seen)
         self._usable = {False: scored, True: scored[scored["accepted"]]}
-        self._shared = {only: _complete_cases(rows) for only, rows in self._usable.items()}
+        self._shared = {only: _comparable(rows) for only, rows in self._usable.items()}
 
     def usable(self) -> pd.DataFrame:
         """Every detector's successful results that pass the filter, if it is on."""
@@ -84,24 +84,14 @@ def _model_rows(selection: Selection, seen: pd.DataFrame) -> pd.DataFrame:
     return rows
 
 
-def _complete_cases(rows: pd.DataFrame) -> pd.DataFrame:
-    """The results on benchmarks that all the compared detectors scored.
-
-    Detectors join in order of how many benchmarks they scored. One that would leave under half of the first
-    one's benchmarks stays out, so that a broken or barely started detector cannot empty the models.
-    """
+def _comparable(rows: pd.DataFrame) -> pd.DataFrame:
     if rows.empty:
         return rows
     detector, benchmark = rows["detector"].cat.codes.to_numpy(), rows["benchmark"].to_numpy()
-    scored = np.zeros((detector.max() + 1, benchmark.max() + 1), bool)
-    scored[detector, benchmark] = True
-    counts = scored.sum(axis=1)
-    compared, common = np.zeros(len(scored), bool), np.ones(scored.shape[1], bool)
-    for i in np.argsort(-counts, kind="stable"):
-        if 2 * (common & scored[i]).sum() >= counts.max():
-            compared[i] = True
-            common &= scored[i]
-    return rows[compared[detector] & common[benchmark]]
+    scored = np.zeros((benchmark.max() + 1, detector.max() + 1), bool)
+    scored[benchmark, detector] = True
+    common, compared = complete_cases(scored)
+    return rows[common[benchmark] & compared[detector]]
 
 
 def _first(reference: str, values: pd.Series, names: pd.Series) -> pd.Categorical:

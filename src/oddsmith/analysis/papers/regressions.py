@@ -105,11 +105,8 @@ class Regressions:
         accepted = self._fits.model("first-order, discrete", self.response, accepted_only=True)
         every = self._fits.model("first-order, discrete", self.response, accepted_only=False)
         # Coefficients can be compared only where both models have the same reference.
-        same = [
-            f"{v}["
-            for v, levels in accepted.formula.levels.items()
-            if levels[0] == every.formula.levels[v][0]
-        ]
+        references = {name: levels[0] for name, levels in accepted.formula.levels.items()}
+        same = [f"{name}[" for name, first in references.items() if first == every.formula.levels[name][0]]
         frame = accepted.coefficients().merge(every.coefficients(), on="term", suffixes=("_accepted", "_all"))
         if not same:
             raise Unsupported("The accepted benchmarks share no reference level with the rest.")
@@ -136,12 +133,11 @@ class Regressions:
                 values = columns.get(MatrixColumn(tuple(away), tuple(away.values()))) if away else (0.0, 0.0)
                 if values:
                     lines.append((parentset, detector, kind, *values))
-        return pd.DataFrame(
-            lines, columns=["parentset", "detector", "kind", "estimate", "half_width"]
-        ), model.note
+        header = ["parentset", "detector", "kind", "estimate", "half_width"]
+        return pd.DataFrame(lines, columns=header), model.note
 
     @cached_property
-    def alone(self) -> tuple[dict[str, LinearModel], str]:
+    def own_models(self) -> tuple[dict[str, LinearModel], str]:
         """Each detector's own model, and a note on those that have other benchmarks or no model."""
         models, reasons = {}, {}
         for name in self._fits.own_rows:
@@ -159,32 +155,25 @@ class Regressions:
         return models, note
 
     def detector_anova(self) -> Noted:
-        models, note = self.alone
+        models, note = self.own_models
         frames = {name: model.anova() for name, model in models.items()}
         for name, frame in frames.items():
             frame.insert(3, "variance", frame["sum_squares"] / (len(models[name].y) - 1))
         return pd.concat(frames, names=["detector"]).reset_index("detector"), note
 
     def detector_summary(self) -> Noted:
-        models, note = self.alone
+        models, note = self.own_models
         back = expit if self.response.name == "auc" else np.exp
-        lines = []
+        typical, lines = f"typical_{self.response.name}", []
         for name, model in models.items():
             squares, mean = model.fit.squares, model.y.mean()
             parts = {"total": model.total_squares, "residual": model.fit.residual_squares}
             parts["parentset"] = squares["parentset",]
             parts |= {v: squares[v,] + squares["parentset", v] for v in self.data.measures}
-            parts["between_dimensions"] = sum(
-                s for t, s in squares.items() if len(t) == 2 and "parentset" not in t
-            )
-            lines.append(
-                {
-                    "detector": name,
-                    "benchmarks": len(model.y),
-                    "mean": mean,
-                    f"typical_{self.response.name}": back(mean),
-                }
-                | {part: value / (len(model.y) - 1) for part, value in parts.items()}
-                | {"r_squared": model.r_squared}
-            )
+            pairs = [term for term in squares if len(term) == 2 and "parentset" not in term]
+            parts["between_dimensions"] = sum(squares[term] for term in pairs)
+            count = len(model.y)
+            line = {"detector": name, "benchmarks": count, "mean": mean, typical: back(mean)}
+            line |= {part: value / (count - 1) for part, value in parts.items()}
+            lines.append(line | {"r_squared": model.r_squared})
         return pd.DataFrame(lines), note
