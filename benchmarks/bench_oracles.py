@@ -80,7 +80,9 @@ def nystroem_search(X: np.ndarray, y: np.ndarray, solver: str) -> float:
         last, f = np.inf, np.empty(len(X))
         for C in held_out.PENALTIES:
             for model, (seen, labels, unseen) in zip(models, splits, strict=True):
-                f[unseen] = model.set_params(C=C).fit(seen, labels).decision_function(features[unseen])
+                f[unseen] = (
+                    model.set_params(alpha=1 / C).fit(seen, labels).decision_function(features[unseen])
+                )
             loss = log_loss(y, expit(f))
             if loss > last:
                 break

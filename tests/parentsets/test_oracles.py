@@ -106,7 +106,7 @@ def test_each_folds_weights_match_scikit_learns_logistic_regression(C):
     _, f = held_out.fit_weights(features, counts_of(y).times(C * seen), np.zeros((5, features.shape[1])))
     plain = features[:, :-1].astype(float)
     for fold in range(5):
-        peer = LogisticRegression(C=C, solver="newton-cholesky", tol=1e-9).fit(
+        peer = LogisticRegression(alpha=1 / C, solver="newton-cholesky", tol=1e-9).fit(
             plain[seen[fold]], y[seen[fold]]
         )
         assert np.abs(expit(f[fold]) - peer.predict_proba(plain)[:, 1]).mean() < 0.003

@@ -93,5 +93,5 @@ def test_the_demo_spreads_few_specs_over_all_bundled_sets():
     assert len(demo.sources) > 55
     stored = demo.record()
     assert settle({}, stored).limit == demo.settings.limit < 20
-    for before in ({}, stored):
+    for before in ({}, stored, demo.settings.record(["as-is"])):
         assert settle({"sources": [{"path": "concrete"}]}, before).limit == 120

@@ -96,6 +96,5 @@ def _keep_balance(y: Ints, rng: np.random.Generator) -> Ints:
     """SAMPLE_ROWS random rows with the classes in their shares, and at least two of each."""
     anomalies = int(np.clip(round(SAMPLE_ROWS * y.mean()), 2, SAMPLE_ROWS - 2))
     quotas = (SAMPLE_ROWS - anomalies, anomalies)
-    return np.concatenate(
-        [rng.choice(np.flatnonzero(y == side), quotas[side], replace=False) for side in (0, 1)]
-    )
+    parts = [rng.choice(np.flatnonzero(y == side), quotas[side], replace=False) for side in (0, 1)]
+    return np.concatenate(parts)

@@ -90,9 +90,9 @@ def classes_of(table: Table) -> Classes:
             "`oddsmith inspect` shows whether rows were dropped."
         )
     target = np.asarray(table.target)
-    classes = Classes(
-        *np.unique(target if target.dtype.kind in "iuf" else target.astype(str), return_inverse=True)
-    )
+    if target.dtype.kind not in "iuf":
+        target = target.astype(str)
+    classes = Classes(*np.unique(target, return_inverse=True))
     if len(classes.values) < 2:
         raise InputError(
             f"{table.name}: {_target(table)} is {classes.names[0]!r} in every row, and at least two classes "

@@ -20,9 +20,8 @@ def class_confusion(X: Floats, classes: Ints, rng: np.random.Generator) -> Float
     """Cell (j, k) sums, over the rows of class j, a random forest's out-of-bag probability of class k."""
     sizes = np.bincount(classes)
     quotas = np.minimum(sizes, np.maximum(sizes * FOREST_ROWS // len(X), CLASS_ROWS))
-    rows = np.concatenate(
-        [rng.choice(np.flatnonzero(classes == j), quota, replace=False) for j, quota in enumerate(quotas)]
-    )
+    parts = [rng.choice(np.flatnonzero(classes == j), quota, replace=False) for j, quota in enumerate(quotas)]
+    rows = np.concatenate(parts)
     probabilities = _out_of_bag(X[rows].astype(np.float32), classes[rows], rng)
     return np.add.reduceat(probabilities, np.cumsum(quotas) - quotas) * (sizes / quotas)[:, None]
 

@@ -63,10 +63,9 @@ def _rows(labels: list[str], axis: str, top: float = 0.1) -> tuple[Figure, Axes]
     left, row = inches(labels) + 0.12, ROW if len(labels) <= 15 else 0.75 * ROW
     figure, axes = canvas(row * len(labels), max(PANEL, left + inches([axis]) + 0.2), left=left, top=top)
     # Plain text, since a tick costs several times as much to make.
+    beside = axes.get_yaxis_transform()
     for place, label in enumerate(labels):
-        axes.text(
-            -0.015, place, label, ha="right", va="center_baseline", transform=axes.get_yaxis_transform()
-        )
+        axes.text(-0.015, place, label, ha="right", va="center_baseline", transform=beside)
     axes.set(ylim=(len(labels) - 0.4, -0.6), yticks=[], xlabel=axis)
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.grid(axis="x")
@@ -100,9 +99,8 @@ def lines(
         ends.append((len(frame) - 1, background.iloc[-1].median()))
         tints.append(BACKGROUND)
     height = max(2.3, 1.1 * _LINE * len(labels))
-    figure, axes = _columns(
-        list(frame.index), height, axis, inches(labels) + 0.35, 0.15 if joined else 0.45, x_axis
-    )
+    right, overhang = inches(labels) + 0.35, 0.15 if joined else 0.45
+    figure, axes = _columns(list(frame.index), height, axis, right, overhang, x_axis)
 
     alone = int(control) if joined else len(frame)  # how many of the first rows no line joins
     x = np.arange(len(frame), dtype=float)
@@ -169,9 +167,8 @@ def spreads(
 ) -> Figure:
     """For each group its median, middle half and whole range, over a band for what was asked."""
     figure, axes = _columns(list(groups), 1.7, axis, right=0.15, overhang=0.5, x_axis="asked for")
-    least, low, median, high, most = np.array(
-        [np.quantile(g, np.linspace(0, 1, 5)) for g in groups.values()]
-    ).T
+    quartiles = [np.quantile(values, np.linspace(0, 1, 5)) for values in groups.values()]
+    least, low, median, high, most = np.transpose(quartiles)
     places = np.arange(len(groups))
     axes.vlines(places, least, most, colors=ACCENT, linewidth=0.8, zorder=3)
     axes.vlines(places, low, high, colors=ACCENT, linewidth=4, zorder=3)
@@ -192,7 +189,7 @@ def spreads(
 
 
 def _columns(
-    labels: list[str], height: float, axis: str, right: float, overhang: float, x_axis: str = ""
+    labels: list[str], height: float, axis: str, right: float, overhang: float, x_axis: str
 ) -> tuple[Figure, Axes]:
     """A canvas with the labels along its x axis: wrapped, and thinned out if they would still collide."""
     slots = len(labels) - 0.6 + overhang

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
 from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -59,9 +58,8 @@ def heat_map(values: pd.DataFrame, shades: np.ndarray, legend: str) -> Figure:
     width = left + cell * len(columns) + right
     figure, axes = canvas(0.85 * ROW * len(rows), width, left=left, right=right, top=top, bottom=0.28)
     # The scale stops short of the darkest tones, on which the numbers could not be read.
-    axes.pcolormesh(
-        shades, cmap=colormaps["RdBu"], norm=CenteredNorm(halfrange=1.9), edgecolors="white", lw=1
-    )
+    scale = CenteredNorm(halfrange=1.9)
+    axes.pcolormesh(shades, cmap="RdBu", norm=scale, edgecolors="white", lw=1)
     for (row, column), value in np.ndenumerate(values.to_numpy(float)):
         if np.isfinite(value):
             axes.text(column + 0.5, row + 0.5, f"{value:.0f}", ha="center", va="center_baseline", size=7.5)

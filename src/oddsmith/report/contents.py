@@ -32,10 +32,8 @@ class DetectorProfile(NamedTuple):
 
 def own_names(findings: Findings) -> frozenset[str]:
     """Names that the user chose, to be shown exactly as they are."""
-    study = findings.study
-    return frozenset(
-        [*study.detectors["detector"], *study.detectors["group"], *study.parentsets["parentset"]]
-    )
+    detectors, parentsets = findings.study.detectors, findings.study.parentsets
+    return frozenset([*detectors["detector"], *detectors["group"], *parentsets["parentset"]])
 
 
 def contents(findings: Findings) -> dict[str, Any]:

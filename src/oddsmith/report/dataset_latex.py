@@ -52,9 +52,8 @@ def _parts(count: int, most: int) -> list[slice]:
 def _caption(selection: Selection, board: Leaderboard, found: DatasetScores, metric: Metric) -> str:
     name = "ROC AUC" if metric == "auc" else "Average precision"
     over = "benchmarks" if selection.dimensions else "seeds"
-    spread = (
-        f": mean ± standard deviation over each data set’s {over}" if found.sd.notna().any(axis=None) else ""
-    )
+    has_spread = found.sd.notna().any(axis=None)
+    spread = f": mean ± standard deviation over each data set’s {over}" if has_spread else ""
     sentences = [f"{name} in percent{spread}, with the best of each row in bold.", protocol(selection)]
     sentences.append("Mean ranks are of the rows’ means.")
     if len(found.means) > 1:

@@ -13,8 +13,9 @@ from oddsmith.analysis.comparison.leaderboard import Leaderboard
 from oddsmith.analysis.comparison.rankings import NOT_SEPARATED, cliques, ranks_of_means, win_rates
 from oddsmith.analysis.comparison.times import SHIPPED
 from oddsmith.analysis.findings import Findings
-from oddsmith.report import charts, comparison_charts
+from oddsmith.report import charts
 from oddsmith.report.cells import duration
+from oddsmith.report.comparison_charts import critical_difference, heat_map, unit_curves, versus
 from oddsmith.report.shading import MOST_DATASETS, dataset_shades
 from oddsmith.report.style import ACCENT, GREY, Picture, colours
 from oddsmith.stats.paired import ALPHA
@@ -29,9 +30,8 @@ def palette(board: Leaderboard) -> dict[str, str]:
 
 def emphasis(board: Leaderboard) -> dict[str, str]:
     """Colours for charts that name every detector: with a focus, the others recede to grey."""
-    return {
-        name: GREY if board.focus and name not in board.focus else c for name, c in palette(board).items()
-    }
+    receding = [name for name in board.order if board.focus and name not in board.focus]
+    return palette(board) | dict.fromkeys(receding, GREY)
 
 
 def comparison_pictures(findings: Findings, board: Leaderboard) -> Iterator[Picture]:
@@ -61,14 +61,13 @@ def paper_pictures(findings: Findings, board: Leaderboard) -> Iterator[Picture]:
         return
     ranks = board.table.set_index("detector")[["mean_rank", "rank_low", "rank_high"]]
     axis = "mean rank, with 95% interval" if scores.tested else "mean rank"
-    yield Picture(
-        "leaderboard", "Leaderboard", charts.intervals(ranks, axis, [colour[n] for n in board.order])
-    )
+    chart = charts.intervals(ranks, axis, [colour[name] for name in board.order])
+    yield Picture("leaderboard", "Leaderboard", chart)
     if scores.tested:
-        demsar = ranks_of_means(scores.by_unit(scores.score)[board.order]).sort_values(kind="stable")
+        of_means = ranks_of_means(scores.by_unit(scores.score)[board.order]).sort_values(kind="stable")
         separated = board.pairs[board.pairs["wilcoxon_p_holm"] < ALPHA]
         title = "Critical differences, by Wilcoxon-Holm"
-        yield _critical_difference(board, "critical-difference-wilcoxon", title, demsar, separated)
+        yield _critical_difference(board, "critical-difference-wilcoxon", title, of_means, separated)
     table = findings.tables["advantage"]
     for name in board.featured if findings.dimensions else []:
         rows = table[(table["detector"] == name) & (table["against"] == BEST_OTHER)]
@@ -77,18 +76,13 @@ def paper_pictures(findings: Findings, board: Leaderboard) -> Iterator[Picture]:
         yield Picture(f"advantage-{file_name(board, name)}", f"Where {name} wins", chart)
     wins = win_rates(scores, board.order)
     shown = 100 * wins.mask(np.eye(len(wins), dtype=bool))
-    chart = comparison_charts.heat_map(
-        shown, 2 * wins.to_numpy() - 1, "% of benchmarks on which the row beats the column"
-    )
+    chart = heat_map(shown, 2 * wins.to_numpy() - 1, "% of benchmarks on which the row beats the column")
     yield Picture("win-rates", "Win rates", chart)
     if len(scores.parentsets) <= MOST_DATASETS:
         means = dataset_scores(scores, board.order, scores.metric).mean
         legend = f"mean {metric}, %; blue is above the row’s median"
-        yield Picture(
-            "heat-map",
-            f"{metric} by data set",
-            comparison_charts.heat_map(100 * means, dataset_shades(means), legend),
-        )
+        chart = heat_map(100 * means, dataset_shades(means), legend)
+        yield Picture("heat-map", f"{metric} by data set", chart)
 
 
 def file_name(board: Leaderboard, detector: str) -> str:
@@ -113,7 +107,7 @@ def _against_rivals(board: Leaderboard, name: str) -> Iterator[Picture]:
     if len(scores.parentsets) > 1:
         rival = next(other for other in board.order if other != name)
         means = scores.score[[rival, name]].groupby(scores.benchmarks["parentset"]).mean()
-        chart = comparison_charts.versus(means, metric, colour)
+        chart = versus(means, metric, colour)
         yield Picture(f"datasets-{file_name(board, name)}", f"{name} against {rival}, by data set", chart)
 
 
@@ -121,9 +115,7 @@ def _critical_difference(
     board: Leaderboard, name: str, title: str, ranks: pd.Series, separated: pd.DataFrame
 ) -> Picture:
     colour, order = emphasis(board), list(ranks.index)
-    chart = comparison_charts.critical_difference(
-        ranks, cliques(separated, order), [colour[n] for n in order], board.focus
-    )
+    chart = critical_difference(ranks, cliques(separated, order), [colour[n] for n in order], board.focus)
     return Picture(name, title, chart)
 
 
@@ -181,7 +173,6 @@ def _curves(findings: Findings, board: Leaderboard) -> Iterator[Picture]:
         wide = rows.pivot(index="level", columns="detector").loc[rows["level"].unique()]
         means = wide[metric].astype(float)
         named, banded = _highlights(board, list(means.mean().sort_values(ascending=False).index))
-        free = any(level.free and level.label == means.index[0] for level in dimension.levels)
         beside = table[table["panel"] == panel][metric]
         chart = charts.lines(
             means,
@@ -189,7 +180,7 @@ def _curves(findings: Findings, board: Leaderboard) -> Iterator[Picture]:
             named,
             board.featured,
             span=(beside.min(), beside.max()),
-            control=free,
+            control=means.index[0] not in dimension.set_labels,
             x_axis=dimension.title.lower(),
             bands={n: wide[[("low", n), ("high", n)]].to_numpy(float) for n in banded},
             joined=name not in unordered,
@@ -205,7 +196,5 @@ def _thresholds(findings: Findings, board: Leaderboard) -> Iterator[Picture]:
         if name in findings.tables:
             table = findings.tables[name]
             named, banded = _highlights(board, list(table["detector"].unique()))
-            chart = comparison_charts.unit_curves(
-                table, named, board.featured, banded, diagonal=name == "roc"
-            )
+            chart = unit_curves(table, named, board.featured, banded, diagonal=name == "roc")
             yield Picture(name, findings.described[name].title, chart)

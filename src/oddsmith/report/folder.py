@@ -72,11 +72,8 @@ def _untouched(folder: Path) -> dict[str, str]:
     # Only these places are looked at, so that a foreign manifest cannot name a file outside the report.
     found = [*folder.glob("report.html"), *folder.glob("tables/*"), *folder.glob("figures/*")]
     paths = {path.relative_to(folder).as_posix(): path for path in found if path.is_file()}
-    return {
-        name: checksum
-        for name, checksum in written
-        if name in paths and _checksum(paths[name].read_bytes()) == checksum
-    }
+    present = {(name, _checksum(paths[name].read_bytes())) for name, _ in written if name in paths}
+    return dict(present & written)
 
 
 def _checksum(content: bytes) -> str:

@@ -33,9 +33,8 @@ def dataset_table(board: Leaderboard) -> ShadedTable:
     blocks = [rows]
     if len(rows) > MOST_DATASETS and len(board.order) > 1:
         ascending = percent.index.get_indexer(gaps_to_median(board.scores, board.featured[0]).index)
-        blocks = [
-            [rows[at] for at in part] for part in (ascending[::-1][:EXTREMES], ascending[:EXTREMES][::-1])
-        ]
+        ranked = [rows[at] for at in ascending[::-1]]
+        blocks = [ranked[:EXTREMES], ranked[-EXTREMES:]]
     summary = 100 * found.means
     plain = np.zeros(summary.shape)
     return ShadedTable(board.order, [*blocks, _rows(summary, plain, plain > 0, "{:.1f}")])

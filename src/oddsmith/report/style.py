@@ -146,19 +146,16 @@ def canvas(
 def svg(picture: Picture) -> Markup:
     """The figure as an element of a page. Matplotlib has escaped the text in it."""
     buffer = io.StringIO()
-    picture.figure.savefig(
-        buffer, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
-    )
+    no_metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+    picture.figure.savefig(buffer, format="svg", metadata=no_metadata)
     body = buffer.getvalue().split("<svg ", 1)[1].split(">", 1)[1]
     # Figures share one page, so their ids must differ.
     body = re.sub(r'<g id="[^"]*"', "<g", body)
     body = re.sub(r"<[^>]+>", lambda tag: _compact(tag[0], picture.name), body)
     body = re.sub(r">\s+<", "><", body)
     width, height = picture.figure.get_size_inches() * 72
-    opening = Markup(
-        '<svg viewBox="0 0 {0:.1f} {1:.1f}" style="--width:{0:.0f}px" role="img" aria-label="{2}">'
-    )
-    return opening.format(width, height, picture.title) + Markup(body)
+    opening = '<svg viewBox="0 0 {0:.1f} {1:.1f}" style="--width:{0:.0f}px" role="img" aria-label="{2}">'
+    return Markup(opening).format(width, height, picture.title) + Markup(body)
 
 
 def _compact(tag: str, prefix: str) -> str:

@@ -1,6 +1,6 @@
 """The report folder: one page, every table as CSV and LaTeX, and every figure as PDF."""
 
-from dataclasses import KW_ONLY, dataclass, fields
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 
 from oddsmith.analysis.findings import Findings, findings_of
@@ -66,10 +66,8 @@ def _as_findings(arguments: _ReportArguments) -> Findings:
     study = arguments.study
     if not isinstance(study, Findings):
         return findings_of(study, arguments)
-    options = fields(AnalysisOptions)
-    given = [
-        option.name for option in options if repr(getattr(arguments, option.name)) != repr(option.default)
-    ]
+    defaults = vars(AnalysisOptions())
+    given = [name for name, default in defaults.items() if repr(getattr(arguments, name)) != repr(default)]
     if given:
         raise InputError(f"These findings are already computed: give {', '.join(given)} to analyze instead.")
     return study

@@ -64,6 +64,11 @@ class Dimension(NamedTuple):
     def meaning(self) -> str:
         return WORDS[self.name][1]
 
+    @property
+    def set_labels(self) -> list[str]:
+        """The labels of the levels that do not leave it to the data."""
+        return [level.label for level in self.levels if not level.free]
+
 
 def thesis_dimensions(benchmarks: pd.DataFrame) -> list[Dimension]:
     def controlled(
@@ -126,10 +131,8 @@ def _as_asked(name: str, benchmarks: pd.DataFrame) -> Dimension:
     """A level for each number that was asked for."""
     asked = benchmarks[f"asked_{name}"].astype(float).fillna(-math.inf)
     values = np.unique(asked)
-    levels = tuple(
-        Level("free", "any", free=True) if value == -math.inf else _number(name, float(value))
-        for value in values
-    )
+    free = Level("free", "any", free=True)
+    levels = tuple(free if value == -math.inf else _number(name, float(value)) for value in values)
     places = asked.map({value: place for place, value in enumerate(values)})
     return Dimension(name, levels, _keys(places, levels), ends=_ends(levels))
 

@@ -119,9 +119,8 @@ def sample(
             benchmark = Benchmark(parent, draw_as_is(parent, rng, max_size))
         else:
             benchmark = _draw_by_difficulty(parent, spec, rng, replicate, max_size, min_size)
-        benchmark = with_split(
-            benchmark, setting, derive_seed(draw_seed, "split"), train_share, copies_together
-        )
+        split_seed = derive_seed(draw_seed, "split")
+        benchmark = with_split(benchmark, setting, split_seed, train_share, copies_together)
         scaled_on = benchmark.train
     if scaling_name == "none":
         return benchmark

@@ -151,9 +151,8 @@ def _bound(pool: SortedRows, rule: Rule, moments: Floats, room: Ints, spans: Int
     farthest = (pool.reach[c] + np.sqrt(_square_gap(pool.centres, c, moments, c))) ** 2 if rule.sign else 0.0
     bound = 0.0
     for corner in range(4):
-        bound = max(
-            bound, _weight(rule, moments, c, pool.phi[spans[c, corner % 2]], farthest * (corner // 2))
-        )
+        phi, t = pool.phi[spans[c, corner % 2]], farthest * (corner // 2)
+        bound = max(bound, _weight(rule, moments, c, phi, t))
     return bound
 
 
@@ -163,9 +162,8 @@ def _weight(rule: Rule, moments: Floats, c: int, phi: float, t: float) -> float:
     weight = 1.0
     if rule.sign:
         k = moments[c, COUNT]
-        V_own = max(
-            (moments[c, SCATTER] + rule.way * t * k / (k + rule.way)) / (k + rule.way - 1), VARIANCE_FLOOR
-        )
+        scatter = moments[c, SCATTER] + rule.way * t * k / (k + rule.way)
+        V_own = max(scatter / (k + rule.way - 1), VARIANCE_FLOOR)
         V_other = max(moments[1 - c, SCATTER] / (moments[1 - c, COUNT] - 1), VARIANCE_FLOOR)
         weight = V_own / V_other if (rule.sign > 0) == (c == 0) else V_other / V_own
         if weight <= 1:

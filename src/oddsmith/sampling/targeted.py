@@ -103,8 +103,8 @@ def _anneal(
     energy = np.inf
     for i in range(len(uniforms)):
         T *= cooling
-        seat = int(uniforms[i, 0] * m)
-        old = members[seat]
+        slot = int(uniforms[i, 0] * m)
+        old = members[slot]
         first, stop = 0, len(rows)
         if i % 2 and abs(P / m - goal.phi) > DIFFICULTY_TOLERANCE / 2:  # the rows that help may be rare
             first, stop = (goal.easier, stop) if P / m < goal.phi else (first, goal.easier)
@@ -129,7 +129,7 @@ def _anneal(
         if met or next_energy <= energy or uniforms[i, 2] < np.exp((energy - next_energy) / T):
             for j in range(len(S)):
                 S[j] += X[rows[new], j] - X[rows[old], j]
-            inside[old], inside[new], members[seat] = False, True, new
+            inside[old], inside[new], members[slot] = False, True, new
             Q, P, energy = next_Q, next_P, next_energy
             if met:
                 return True

@@ -88,9 +88,8 @@ def solve(
         else:
             X = matrix.to_sparse(len(y))
             covariance, interval_df = _clustered(X, y - X @ estimate, bread, clusters, residual_df)
-        fits.append(
-            LinearFit(kept, estimate, covariance, df, squares, residual_df, residual_squares, interval_df)
-        )
+        fit = LinearFit(kept, estimate, covariance, df, squares, residual_df, residual_squares, interval_df)
+        fits.append(fit)
     return fits
 
 

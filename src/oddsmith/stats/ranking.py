@@ -70,10 +70,8 @@ def plausible_curves(truth: Truth, scores: Floats, rng: np.random.Generator) -> 
     groups = np.unique(truth.groups, return_inverse=True)[1]
     shape = (2 * count, groups.max() + 1)
     membership = csr_array((np.ones(len(steps)), (steps + count * (1 - truth.y), groups)), shape)
-    parts = [
-        membership @ rng.standard_exponential((shape[1], _DRAWS_AT_ONCE))
-        for _ in range(DRAWS // _DRAWS_AT_ONCE)
-    ]
+    block = shape[1], _DRAWS_AT_ONCE
+    parts = [membership @ rng.standard_exponential(block) for _ in range(DRAWS // _DRAWS_AT_ONCE)]
     anomalies, nominals = np.hstack(parts).T.reshape(DRAWS, 2, count).swapaxes(0, 1)
     for side, mass in enumerate((nominals, anomalies)):
         copies = np.unique_counts(groups[truth.y == side]).counts.mean()

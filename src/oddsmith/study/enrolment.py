@@ -83,12 +83,9 @@ def _what_changed(algorithm: Algorithm, before: Row, after: Row) -> str:
     if before["package"] == FIRST_PACKAGE:
         return f"{FIRST_PACKAGE} stored no copy of the code to compare with"
     old, new = _versions(before["package"]), _versions(after["package"])
-    upgrades = [
-        f"{name} was {old[name]} and is {new[name]}" for name in new if old.get(name, new[name]) != new[name]
-    ]
-    if upgrades:
-        return listed(upgrades)
-    return "the code, or a value that it uses, has changed"
+    changed = [name for name in new if name in old and old[name] != new[name]]
+    upgrades = listed(f"{name} was {old[name]} and is {new[name]}" for name in changed)
+    return upgrades or "the code, or a value that it uses, has changed"
 
 
 def _versions(packages: str) -> dict[str, str]:

@@ -55,18 +55,14 @@ def _tasks(plan: Plan, database: StudyDatabase) -> Iterator[_Task]:
     """The benchmarks that lack a result, built or not, without what shipped results will cover."""
     as_shipped = not plan.request.keys() & {*FIXED, "replicates"} - {"setting"}
     shipments = {each.fingerprint: shipment_of(each, plan.settings.preset) for each in plan.takes_shipped}
-    sources = plan.sources
-    for name in {**database.parentsets(), **sources}:
-        may_be_shipped = name in sources and (as_shipped or sources[name].kind == SUITE)
-        shipped = {
-            fingerprint
-            for fingerprint, shipment in shipments.items()
-            if may_be_shipped and shipment and name in shipment.parentsets
-        }
-        shapes = _unbuilt_shapes(plan, sources[name], database) if name in sources else ()
+    covered = {(key, name) for key, each in shipments.items() if each for name in each.parentsets}
+    for name in {**database.parentsets(), **plan.sources}:
+        source = plan.sources.get(name)
+        may_be_shipped = source and (as_shipped or source.kind == SUITE)
+        shapes = _unbuilt_shapes(plan, source, database) if source else ()
         unbuilt = [Pending(0, 0, rows, features, list(plan.wanted.fingerprints)) for rows, features in shapes]
         for pending in [*database.pending(name, plan.wanted), *unbuilt]:
-            left = [fingerprint for fingerprint in pending.fingerprints if fingerprint not in shipped]
+            left = [key for key in pending.fingerprints if not (may_be_shipped and (key, name) in covered)]
             if left:
                 yield _Task(name, pending._replace(fingerprints=left))
 
@@ -90,20 +86,15 @@ def _seconds(plan: Plan, tasks: list[_Task], database: StudyDatabase) -> float:
     tasks = sorted(tasks, key=lambda task: task.pending.cost)
     ends = np.cumsum([task.pending.cost for task in tasks])
     tried = [tasks[place] for place in np.searchsorted(ends, (np.arange(TRIALS) + 0.5) / TRIALS * ends[-1])]
-    trials = [
-        task.pending._replace(id=place, rows=min(task.pending.rows, MOST_TRIAL_ROWS))
-        for place, task in enumerate(tried)
-    ]
-    tables = [_rows_of(task.parentset, plan, database) for task in tried]
+    trials, jobs = [], []
+    for place, (name, pending) in enumerate(tried):
+        source = plan.new[name].load() if name in plan.new else database.load_parentset(name)
+        trials.append(pending._replace(id=place, rows=min(pending.rows, MOST_TRIAL_ROWS)))
+        jobs.append(_trial(plan, trials[place], source.X))
     with LocalPool(min(plan.request["jobs"], TRIALS)) as pool:
-        jobs = map(partial(_trial, plan), trials, tables, strict=True)
         done = [*batch for batch in pool.run(jobs)]
     rates = [sum(result.seconds or 0 for result in results) / trials[results[0].id].cost for results in done]
     return float(np.mean(rates) * ends[-1])
-
-
-def _rows_of(name: str, plan: Plan, database: StudyDatabase) -> Floats:
-    return (plan.new[name].load() if name in plan.new else database.load_parentset(name)).X
 
 
 def _trial(plan: Plan, pending: Pending, X: Floats) -> Job[list[Result]]:

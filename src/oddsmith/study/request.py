@@ -127,7 +127,6 @@ def _read_toml(file: Path) -> Request:
         if not is_named(source["path"]):
             source["path"] = beside(source["path"])
     for choice in request.get("detectors", ()):
-        choice["use"] = re.sub(
-            r"[^=]+\.py(?=:)", lambda path: str(beside(path[0])), str(choice["use"]), count=1
-        )
+        use = str(choice["use"])
+        choice["use"] = re.sub(r"[^=]+\.py(?=:)", lambda path: str(beside(path[0])), use, count=1)
     return request

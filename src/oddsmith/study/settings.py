@@ -64,9 +64,8 @@ class Settings:
         if AS_IS not in kinds:
             unused["as_is_max_size"] = "no source is taken as it is"
             if DRAWN not in kinds or DESIGNS[self.design].scaling == "none":
-                unused["scaling"] = (
-                    "benchmarks are drawn from z-scored rows. It is for --as-is and --design injected"
-                )
+                why = "benchmarks are drawn from z-scored rows. It is for --as-is and --design injected"
+                unused["scaling"] = why
         if self.setting == "static":
             why = "the static setting fits on all rows. Add --setting inductive or --setting clean"
             unused |= dict.fromkeys(["train_share", "copies_together"], why)
@@ -82,32 +81,30 @@ def settle(request: Mapping[str, Any], stored: Mapping[str, Any]) -> Settings:
     """All but the sizes, which `settle_sizes` adds once the sources are known."""
     names = {field.name for field in fields(Settings)}
     asked = {key: value for key, value in request.items() if key in names - {"max_size"}}
-    remembered = {key: value for key, value in stored.items() if key in names}
-    preset = PRESETS[asked.get("preset") or stored.get("preset", "quick")].settings
-    continued = bool(stored) and asked.get("preset", stored["preset"]) == stored["preset"]
-    if continued and stored["preset"] == "quick" and stored.get("reachable_only") and request.get("sources"):
-        del remembered["limit"], remembered["reachable_only"]  # the demo's few specs are for its many sources
-    if continued:
-        values = preset | remembered | asked
-    else:
-        values = {key: remembered[key] for key in _OUTLAST_THE_PRESET if key in remembered} | preset | asked
-    values["preset_sources"] = not request.get("sources") and (
-        not continued or values.get("preset_sources", False)
-    )
-    settings = Settings(**values)
+    preset = asked.get("preset") or stored.get("preset", "quick")
+    has_sources = bool(request.get("sources"))
+    lasting = {key: stored[key] for key in _OUTLAST_THE_PRESET if key in stored}
+    remembered: dict[str, Any] = {}
+    if preset == stored.get("preset"):
+        remembered = {"preset_sources": False} | {key: stored[key] for key in names if key in stored}
+    if has_sources and preset == "quick" and remembered.get("reachable_only"):
+        del remembered["reachable_only"]
+        remembered.pop("limit", None)  # the demo's few specs are for its many sources
+    values = lasting | PRESETS[preset].settings | remembered | asked
 
-    design = DESIGNS[settings.design]
+    design = DESIGNS[values.get("design", Settings.design)]
+    values.setdefault("setting", design.settings[0])
+    values["preset_sources"] = not has_sources and values.get("preset_sources", True)
     if "design" in asked:
-        settings = replace(settings, all_as_is=False)
-    if "setting" not in values:
-        settings = replace(settings, setting=design.settings[0])
-
-    limit_is_the_presets = "limit" not in asked and not (continued and "limit" in remembered)
-    if ("grid" in asked and "limit" not in asked) or (limit_is_the_presets and design.take_all_specs):
-        return replace(settings, limit=None)  # a grid that the user spelled out is wanted whole
-    if limit_is_the_presets and settings.preset == "quick" and not request.get("sources"):
-        return replace(settings, limit=DEMO_LIMIT, reachable_only=True)
-    return settings
+        values["all_as_is"] = False
+    if "grid" in asked:
+        values["limit"] = asked.get("limit")  # a grid that the user spelled out is wanted whole
+    elif "limit" not in remembered | asked:
+        if design.take_all_specs:
+            values["limit"] = None
+        elif preset == "quick" and not has_sources:
+            values |= {"limit": DEMO_LIMIT, "reachable_only": True}
+    return Settings(**values)
 
 
 def settle_sizes(

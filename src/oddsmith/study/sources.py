@@ -53,10 +53,6 @@ class Source:
     options: Mapping[str, Any] = field(default_factory=dict)  # for reading and labelling
 
     @property
-    def is_file(self) -> bool:
-        return isinstance(self.path, str | os.PathLike) and not is_named(self.path)
-
-    @property
     def origin(self) -> str:
         """Where it came from, without the folders of this machine."""
         if self.kind == SUITE:
@@ -66,7 +62,7 @@ class Source:
     def record(self, folder: Path) -> dict[str, Any]:
         """Enough to read it again, should the run stop before its parentset is stored."""
         path = self.path if is_named(self.path) else None
-        if self.is_file:
+        if _is_path(self.path):
             path = path_from_study(self.path, folder)
         options = {key: value for key, value in self.options.items() if isinstance(value, str | int | tuple)}
         return {"path": path, "name": self.name, "as_is": self.kind == AS_IS, "kind": self.kind, **options}
@@ -86,6 +82,10 @@ class NewSource(NamedTuple):
 def is_named(path: Any) -> bool:
     """Whether it is one of the package's own names, and so no path."""
     return isinstance(path, str) and (path in CATALOGUE or path == "adbench")
+
+
+def _is_path(path: Any) -> bool:
+    return isinstance(path, str | os.PathLike) and not is_named(path)
 
 
 def stored_kind(parentset: Mapping[str, Any]) -> str:
@@ -141,7 +141,9 @@ def read_sources(
                     bytes_held += data.X.nbytes
                 else:
                     load.cache_clear()
-                new[name] = NewSource(named[name], content, load, data.X.shape, *_labels_and_split(data))
+                has_labels = isinstance(data, Parentset) or data.target is not None
+                split = data.held_out if isinstance(data, Parentset) else data.in_training
+                new[name] = NewSource(named[name], content, load, data.X.shape, has_labels, split is not None)
             advance(1)
     return named, new
 
@@ -150,9 +152,8 @@ def _remembered(request: Mapping[str, Any], stored: Mapping[str, Any], parentset
     """The last run's sources, and all of the study's if it is asked to grow. Stored ones need no file."""
     growing = bool(request.keys() & {"replicates", "limit", "grid"})
     last = {entry["name"]: entry for entry in stored["sources"]}
-    sources = [
-        Source(None, name, stored_kind(row)) for name, row in parentsets.items() if growing or name in last
-    ]
+    kept = [name for name in parentsets if growing or name in last]
+    sources = [Source(None, name, stored_kind(parentsets[name])) for name in kept]
     for name, entry in last.items():
         if name not in parentsets:
             path = entry["path"]
@@ -168,9 +169,9 @@ def _expanded(entry: dict[str, Any], data_dir: Path | None) -> list[dict[str, An
     path = entry["path"]
     if isinstance(path, str) and path == "adbench":
         files = adbench_files(data_dir)
-    elif Source(path).is_file and _is_collection(Path(path).expanduser()):
+    elif _is_path(path) and Path(path).expanduser().is_dir() and not _is_source(Path(path).expanduser()):
         files = _files_in(Path(path).expanduser())
-    elif Source(path).is_file and _names_a_detector(str(path)):
+    elif _is_path(path) and _names_a_detector(str(path)):
         raise InputError(f"{path} is a detector, not a source of data. Put --detector before each detector.")
     else:
         return [entry]
@@ -183,17 +184,15 @@ def _names_a_detector(text: str) -> bool:
     return not Path(text).exists() and (".py:" in text or text in BUILT_IN or text in PYOD_MODELS)
 
 
-def _is_collection(path: Path) -> bool:
-    return path.is_dir() and not (path / "normal.txt").is_file()  # with that file, it is one set of Pevny's
+def _is_source(path: Path) -> bool:
+    if path.is_dir():
+        return (path / "normal.txt").is_file()  # with that file, it is one set of Pevny's
+    return not DATA_SUFFIXES.isdisjoint(map(str.lower, path.suffixes))
 
 
 def _files_in(folder: Path) -> list[Path]:
     visible = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "~$")))
-    files = [
-        path
-        for path in visible
-        if (not _is_collection(path) if path.is_dir() else DATA_SUFFIXES & {*map(str.lower, path.suffixes)})
-    ]
+    files = list(filter(_is_source, visible))
     if not files:
         inner = [path for path in visible if path.is_dir()]
         remedy = f"Name a folder inside it, such as {inner[0]}." if inner else "Name the files themselves."
@@ -260,15 +259,9 @@ def _read(source: Source, data_dir: Path | None) -> Table | Parentset:
     return read_source(source.path, source.options.get("target"), reading, data_dir)
 
 
-def _labels_and_split(data: Table | Parentset) -> tuple[bool, bool]:
-    if isinstance(data, Parentset):
-        return True, data.held_out is not None
-    return data.target is not None, data.in_training is not None
-
-
 def _name(source: Source, own_name: str, stems: Mapping[str, int], parentsets: Stored) -> str:
     name = source.name or own_name
-    if not source.name and source.is_file and stems[Path(source.path).stem] > 1:
+    if not source.name and _is_path(source.path) and stems[Path(source.path).stem] > 1:
         name = "-".join(Path(source.path).resolve().parts[-2:])
     if name in parentsets and bool(parentsets[name]["as_is"]) != (source.kind == AS_IS):
         name += "-as-is" if source.kind == AS_IS else "-sampled"

@@ -121,8 +121,8 @@ def _among(given: list[Algorithm], row: Any) -> Algorithm | None:
 def _by_stored_name(row: Any, folder: Path) -> Algorithm:
     """Short names only. Importing a file or module that a stranger's study names could run anything."""
     reference = row["reference"]
-    if reference and parse(reference).place in BUILT_IN.keys() | PYOD_MODELS.keys():
-        text = parse(reference)
+    text = parse(reference) if reference else None
+    if text and text.place in BUILT_IN.keys() | PYOD_MODELS.keys():
         (algorithm,) = resolve(text.place, params=text.params)
         algorithm.require_installed()
         return algorithm
@@ -168,8 +168,7 @@ def _recompute(
 def _compared(table: pd.DataFrame, notes: dict[str, str]) -> pd.DataFrame:
     same = table["status"] == table["recomputed_status"]
     for metric in ("auc", "ap"):
-        same &= np.isclose(
-            table[metric], table[f"recomputed_{metric}"], rtol=0, atol=TOLERANCE, equal_nan=True
-        )
+        stored, again = table[metric], table[f"recomputed_{metric}"]
+        same &= np.isclose(stored, again, rtol=0, atol=TOLERANCE, equal_nan=True)
     verdict = np.select([table["recomputed_status"].isna(), same], [NOT_CHECKED, SAME], DIFFERENT)
     return table.assign(verdict=verdict, note=[notes.get(name, "") for name in table["detector"]])

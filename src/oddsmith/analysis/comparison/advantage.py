@@ -40,9 +40,8 @@ def advantages(scores: ScoreMatrix, order: list[str], dimensions: list[Dimension
     table = pd.DataFrame(rows, columns=[*columns, "held_out", "advantage", "low", "high", "p"])
     table["p_holm"] = table.groupby(["detector", "against"])["p"].transform(lambda p: holm(p.to_numpy()))
     table["verdict"] = verdicts(table["advantage"].to_numpy(), table["p_holm"].to_numpy())
-    return table.sort_values(
-        "detector", key=lambda names: names.map(order.index), kind="stable", ignore_index=True
-    )
+    rank = {name: at for at, name in enumerate(order)}
+    return table.sort_values("detector", key=lambda names: names.map(rank), kind="stable", ignore_index=True)
 
 
 def level_leaders(advantage: pd.DataFrame, metric: str) -> pd.DataFrame:

@@ -68,12 +68,9 @@ class ScoreMatrix:
     @cached_property
     def weights(self) -> np.ndarray:
         """Each benchmark's share of its unit, in which every parentset weighs the same."""
-        unit = pd.factorize(self.benchmarks[self.unit])[0]
-        parentset = pd.factorize(self.benchmarks["parentset"])[0]
-        _, first, cell, sizes = np.unique(
-            unit * len(self) + parentset, return_index=True, return_inverse=True, return_counts=True
-        )
-        return 1 / (sizes[cell] * np.bincount(unit[first])[unit])
+        unit, parentset = self.benchmarks[self.unit], self.benchmarks["parentset"]
+        benchmarks = parentset.groupby([unit, parentset]).transform("size")
+        return 1 / (benchmarks * parentset.groupby(unit).transform("nunique")).to_numpy()
 
     def by_unit(self, values: pd.DataFrame) -> pd.DataFrame:
         """Each unit's mean of `values`, which has a row for each benchmark."""
@@ -87,11 +84,9 @@ class ScoreMatrix:
     def averaged(self, groups: Mapping[str, Iterable[str]]) -> ScoreMatrix:
         """With the columns of each group replaced by their mean, under the group's name."""
         group_of = {member: group for group, members in groups.items() for member in members}
-        frames = {
-            name: getattr(self, name).rename(columns=group_of).T.groupby(level=0).mean().T
-            for name in ("auc", "ap", "failed")
-        }
-        return replace(self, **frames)
+        frames = self.auc, self.ap, self.failed
+        auc, ap, failed = (frame.rename(columns=group_of).T.groupby(level=0).mean().T for frame in frames)
+        return replace(self, auc=auc, ap=ap, failed=failed)
 
 
 def unit_of(benchmarks: pd.DataFrame, drawn: bool) -> Unit:

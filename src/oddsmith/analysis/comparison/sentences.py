@@ -39,7 +39,7 @@ def headline(
     if "level-leaders" in tables:
         sentences.append(_panel_leaders(dimensions, tables["level-leaders"], scores.metric))
     if "variance" in tables and not board.focus:
-        sentences.append(hardest(dimensions, tables["variance"], tables["curves"], scores.metric))
+        sentences.append(_hardest(dimensions, tables["variance"], tables["curves"], scores.metric))
     sentences.append(_scope(scores))
     return [sentence for sentence in sentences if sentence]
 
@@ -147,21 +147,15 @@ def _grid(sensitivity: pd.DataFrame, name: str, metric: str) -> str:
 def _levels(board: Leaderboard, dimensions: list[Dimension], advantage: pd.DataFrame) -> str:
     """The kinds of problem on which the first focus places best and worst."""
     name = board.focus[0]
-    set_levels = {
-        (dimension.name, level.label): f"{dimension.title.lower()}: {level.label}"
-        for dimension in dimensions
-        for level in dimension.levels
-        if not level.free
-    }
+    titles = {dimension.name: dimension.title.lower() for dimension in dimensions}
+    set_levels = {(each.name, label) for each in dimensions for label in each.set_labels}
     own = advantage[(advantage["detector"] == name) & (advantage["against"] == BEST_OTHER)]
     own = own[own["benchmarks"] >= THIN].sort_values(["place", "advantage"], ascending=[True, False])
     rows = [row for row in own.to_dict("records") if (row["dimension"], row["level"]) in set_levels]
     if len(rows) < 2:
         return ""
-    best, worst = (
-        f"{ordinal(row['place'])} ({set_levels[row['dimension'], row['level']]})"
-        for row in (rows[0], rows[-1])
-    )
+    ends = rows[0], rows[-1]
+    best, worst = (f"{ordinal(row['place'])} ({titles[row['dimension']]}: {row['level']})" for row in ends)
     measure = f"By mean {board.scores.metric.upper()}"
     if rows[0]["place"] == rows[-1]["place"]:
         return f"{measure}, {name} is {ordinal(rows[0]['place'])} on each of {len(rows)} kinds of problem."
@@ -207,12 +201,11 @@ def _panel_leaders(dimensions: list[Dimension], leaders: pd.DataFrame, metric: s
     return ""
 
 
-def hardest(dimensions: list[Dimension], variance: pd.DataFrame, curves: pd.DataFrame, metric: str) -> str:
+def _hardest(dimensions: list[Dimension], variance: pd.DataFrame, curves: pd.DataFrame, metric: str) -> str:
     """The dimension that explains most of the variance, if its effect is beyond chance."""
     shares = variance.set_index("source")
     dimension = max(dimensions, key=lambda each: shares["share"][each.name])
-    set_levels = [level.label for level in dimension.levels if not level.free]
-    rows = curves[(curves["dimension"] == dimension.name) & curves["level"].isin(set_levels)]
+    rows = curves[(curves["dimension"] == dimension.name) & curves["level"].isin(dimension.set_labels)]
     means = rows[rows["benchmarks"] >= THIN].groupby("level")[metric].mean().sort_values()
     if len(means) < 2 or not shares["p"][dimension.name] < 0.001:
         return ""

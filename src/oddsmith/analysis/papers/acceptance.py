@@ -59,9 +59,8 @@ def observations(selection: Selection, rule: AcceptanceRule) -> pd.DataFrame:
     - `accepted`: the benchmark's verdict.
     """
     benchmarks = selection.benchmarks.rename(columns={"status": "benchmark_status"})
-    seen = selection.study.results[["benchmark", "detector", "status", "auc", "ap"]].merge(
-        benchmarks, on="benchmark"
-    )
+    results = selection.study.results[["benchmark", "detector", "status", "auc", "ap"]]
+    seen = results.merge(benchmarks, on="benchmark")
     scored = seen.loc[seen["status"] == "ok", ["auc", "ap", "scored_rows", "scored_anomalies"]].astype(float)
     n, m = scored["scored_rows"], scored["scored_anomalies"]
     auc_p, ap_p = significance(scored[["auc", "ap"]], m, n, rule.tests).T
