@@ -22,6 +22,7 @@ from oddsmith.stats.ranking import curve
 
 NAMES = sorted(set(THESIS_SETS) - {"synthetic", "gas", "particle", "yearp"})
 SEEN_NOMINALS, UNSEEN_ROWS, SHUFFLED_ROWS = 3_600, 2_000, 300  # UNSEEN_ROWS is for each class
+DRAWS = 4  # of each set's rows
 
 
 def divide(X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -57,8 +58,8 @@ def best_peer(X: np.ndarray, y: np.ndarray) -> str:
     return max(scores, key=lambda name: auc(np.delete(y, fitted), scores[name]))
 
 
-def trial(source: str) -> dict[str, object]:
-    table, rng = read_table(source), np.random.default_rng(0)
+def trial(source: str, seed: int) -> dict[str, object]:
+    table, rng = read_table(source), np.random.default_rng(seed)
     labels = label(table).y
     seen, unseen = divide(table.X, labels, rng)
     X, y, new, truth = table.X[seen], labels[seen], table.X[unseen], labels[unseen]
@@ -85,6 +86,7 @@ def trial(source: str) -> dict[str, object]:
 
 
 if __name__ == "__main__":
-    results = pd.DataFrame(map(trial, [*NAMES, *sys.argv[1:]])).set_index("set").astype(float)
+    trials = [trial(source, seed) for source in (*NAMES, *sys.argv[1:]) for seed in range(DRAWS)]
+    results = pd.DataFrame(trials).set_index("set").astype(float).groupby("set").mean()
     results.loc["mean"] = results.mean()
     print(results.round(3).to_string())

@@ -1,7 +1,5 @@
 """A model from rows without labels."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from oddsmith.advice.activity import activity
@@ -51,20 +49,18 @@ def fit(request: FitRequest) -> Model:
             raise InputError(f"{table.name} has {len(table)} usable rows, and a model needs {FEWEST_ROWS}.")
         if not candidate.algorithm.built_in:
             _require_row_by_row(candidate, table)
-        order, order_notes = time_order(table, request.split, request.seed)
         model = train(
             candidate.name,
             [candidate.suited_to(table)],
             table,
             np.zeros(len(table), int),
-            order,
+            time_order(table, request.split, request.seed),
             frequency=0.0,
             budget=budget,
             seed=derive_seed(request.seed, "fit"),
             fit=Algorithm.fit,
             announce=announce,
         )
-        model = replace(model, notes=(*model.notes, *order_notes, *table.notes))
         if folder:
             announce("Drawing the model's page")
             save_with_page(model, folder, table.name)

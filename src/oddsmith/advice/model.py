@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from oddsmith.advice.budget import Ranking, percent
-from oddsmith.advice.calibration import Calibration, Encoded
+from oddsmith.advice.calibration import FOLDS, Calibration, Encoded
 from oddsmith.advice.members import Member, ranks_under, with_novelty
 from oddsmith.numerics.arrays import Floats, Mask
 from oddsmith.tables.encoder import Encoder
@@ -103,9 +103,11 @@ def with_budget(model: Model, budget: float) -> Model:
 
 
 def describe(model: Model) -> list[str]:
-    judged = "later rows than it was fitted on" if model.in_time_order else "rows that it was not fitted on"
+    rows, judged = model.encoder.profile.rows, "rows that it was not fitted on"
+    if model.in_time_order:
+        judged = f"later rows than it was fitted on, up to {counted(rows // FOLDS, 'row')} ahead"
     return [
-        f"The model is {model.name}, from {counted(model.encoder.profile.rows, 'row')} and "
+        f"The model is {model.name}, from {counted(rows, 'row')} and "
         f"{counted(len(model.columns), 'column')}.",
         f"It alerts on scores above {model.threshold:.4f}, which about {percent(model.alerts)} of new rows "
         f"like these will exceed. That was measured on {judged}.",

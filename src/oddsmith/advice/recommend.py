@@ -65,7 +65,7 @@ def recommend(request: RecommendRequest) -> Recommendation:
         table = read_source(request.source, request.target, request, request.data_dir)
         labels = anomaly_labels(table, request.anomaly)
         y, expected = labels.y, expected or float(labels.y.mean())
-        order, order_notes = time_order(table, request.split, request.seed)
+        order = time_order(table, request.split, request.seed)
         parts = split_rows(table, y, order, np.random.default_rng(derive_seed(request.seed, "split")))
 
         seed = derive_seed(request.seed, "recommend")
@@ -91,13 +91,12 @@ def recommend(request: RecommendRequest) -> Recommendation:
         baselines = {name: scores[candidate] for name, candidate in BASELINES.items()}
         pool = report_pool(table, parts, seed)
         references = baselines | {"supervised": np.where(pool.y == 1, 1 - pool.difficulty, pool.difficulty)}
-        notes = (*model.notes, *selection.failures(), *order_notes, *table.notes)
         found = Recommendation(
             source=table.name,
             labels=labels.summary,
             anomaly_classes=labels.anomalous,
             normal_classes=labels.normal,
-            model=replace(model, notes=notes),
+            model=replace(model, notes=(*selection.failures(), *model.notes)),
             frequency=expected,
             auc=evaluation.estimate(lambda curve: curve.auc()),
             ap=evaluation.estimate(lambda curve: curve.ap(expected)),

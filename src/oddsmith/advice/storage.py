@@ -101,18 +101,17 @@ def load_model(folder: str | Path, plugins: Sequence[Algorithm] = ()) -> Model:
 
 
 def _assemble(facts: dict[str, Any], arrays: dict[str, np.ndarray], algorithms: list[Algorithm]) -> Model:
-    members = []
-    for place, algorithm in enumerate(algorithms):
-        scaling = Scaling(facts["members"][place]["scaling"], *arrays["scalings"][place])
-        members.append(
-            Member(algorithm, scaling, arrays["normal"], facts["seed"], arrays["references"][place])
-        )
+    stored = zip(algorithms, facts["members"], arrays["scalings"], arrays["references"], strict=True)
+    members = tuple(
+        Member(algorithm, Scaling(described["scaling"], *scaling), arrays["normal"], facts["seed"], reference)
+        for algorithm, described, scaling, reference in stored
+    )
     return Model(
         name=facts["name"],
         threshold=facts["threshold"],
         alerts=facts["alerts"],
         notes=(),
-        members=tuple(members),
+        members=members,
         encoder=Encoder.from_stored(facts["encoder"], arrays),
         calibration=Calibration(arrays["held_out_scores"], arrays["anomaly_scores"], facts["frequency"]),
         normal=Encoded(arrays["normal"], arrays["normal_novelty"]),

@@ -28,23 +28,21 @@ from oddsmith.tables.table import Table
 
 MOST_ANOMALIES = 2_000
 FEWEST_TIMES = 10  # distinct ones, for a column to order the rows by default
+HAS_TIMES = "The rows carry times, so the model is judged on later rows (--split random ignores them)."
+NO_TIMES = "No column holds times, so the table's own order is taken for the order in time."
 
 
-def time_order(table: Table, split: SplitName | None, seed: int) -> tuple[Ints | None, list[str]]:
-    """The rows from the earliest to the latest, or None for a random split; and a note on the choice."""
+def time_order(table: Table, split: SplitName | None, seed: int) -> Ints | None:
+    """The rows from the earliest to the latest, or None for a random split."""
     if split not in (None, *get_args(SplitName)):
         raise InputError(f"There is no split {split!r}. {suggest(str(split), get_args(SplitName))}")
     time = table.time
     if split == "random" or (split is None and (time is None or len(np.unique(time)) < FEWEST_TIMES)):
-        return None, []
+        return None
     if time is None:
-        note = "No column holds times, so the table's own order is taken for the order in time."
-        return np.arange(len(table)), [note]
+        return np.arange(len(table))
     # Rows of one day may be sorted by something else, such as their class.
-    order = np.lexsort([np.random.default_rng(seed).random(len(table)), time])
-    return order, [
-        "The rows carry times, so the model is judged on later rows (--split random ignores them)."
-    ]
+    return np.lexsort([np.random.default_rng(seed).random(len(table)), time])
 
 
 def train(
@@ -88,8 +86,10 @@ def train(
         in_time_order=in_time_order,
         anomalies=anomalies,
     )
-    drift = drift_within(history) if in_time_order else []
-    return replace(model, notes=(*drift, *threshold_cautions(model)))
+    notes = threshold_cautions(model)
+    if in_time_order:
+        notes = [*drift_within(history), *notes, NO_TIMES if table.time is None else HAS_TIMES]
+    return replace(model, notes=(*notes, *table.notes))
 
 
 def _left_out_in_turn(
