@@ -12,7 +12,7 @@ from oddsmith import InputError, analyze, write_report
 from oddsmith.analysis.comparison.leaderboard import leaderboard
 from oddsmith.analysis.selection import select
 from oddsmith.cli.report import show_leaderboard
-from oddsmith.report import latex
+from oddsmith.report import charts, latex
 from oddsmith.report.dataset_latex import dataset_latex
 from oddsmith.report.design_figures import design_pictures
 from oddsmith.report.figures import file_name
@@ -208,3 +208,11 @@ def test_bad_arguments_are_refused(findings, tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(InputError, match="is a file"):
         write_report(findings, tmp_path / "file")
+
+
+def test_a_narrow_logarithmic_axis_has_several_ticks():
+    with house_style():
+        figure = charts.spreads({"2%": np.array([0.02]), "10%": np.array([0.1])}, {}, "frequency", log=True)
+    (axes,) = figure.axes
+    low, high = axes.get_ylim()
+    assert [tick for tick in axes.get_yticks() if low <= tick <= high] == pytest.approx([0.02, 0.05, 0.1])

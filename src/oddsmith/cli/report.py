@@ -51,6 +51,10 @@ def show_leaderboard(findings: Findings) -> None:
         say(setting(findings.selection), "dim")
 
 
+def _shortened(name: str) -> str:
+    return name if len(name) <= 12 else f"{name[:11]}…"
+
+
 def _show_standings(board: Leaderboard) -> None:
     verdicts = {}
     if board.focus and board.scores.tested:
@@ -73,6 +77,6 @@ def _show_standings(board: Leaderboard) -> None:
         if not board.scores.tested:
             del cells["95% interval"]
         if verdicts:
-            cells[f"vs {board.focus[0][:10]}"] = verdicts.get(name, "")
+            cells[f"vs {_shortened(board.focus[0])}"] = verdicts.get(name, "")
         rows.append(cells)
     show_table(list(rows[0]), [list(cells.values()) for cells in rows], left=(1,))

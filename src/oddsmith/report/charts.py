@@ -130,9 +130,9 @@ def log_dots(frame: pd.DataFrame, axis: str, colours: Sequence[str], tick: Calla
     axes.hlines(places, 0, 1, color=FAINT, linewidth=0.6, transform=axes.get_yaxis_transform(), zorder=1)
     for marker, column in zip("o|x", frame.columns, strict=False):
         axes.scatter(frame[column], places, c=colours, marker=marker, s=26, linewidths=1, zorder=3)
-    least, most = np.nanmin(frame), np.nanmax(frame)
-    axes.set(xscale="log", xlim=(least / 3.2, most * 3.2))
-    _log_ticks(axes.xaxis, tick)
+    limits = np.nanmin(frame) / 3.2, np.nanmax(frame) * 3.2
+    axes.set(xscale="log", xlim=limits)
+    _log_ticks(axes.xaxis, limits, tick)
     if count > 1:
         keys = [Line2D([], [], marker=marker, color=MUTED, ls="", ms=5) for marker in "o|x"[:count]]
         axes.legend(keys, frame.columns, **_ABOVE, ncols=count)
@@ -183,7 +183,7 @@ def spreads(
             axes.fill_between([place - 0.3, place + 0.3], *band, color="#f3d9a4", linewidth=2)
     if log:
         axes.set_yscale("log")
-        _log_ticks(axes.yaxis, "{:g}".format)
+        _log_ticks(axes.yaxis, limits, "{:g}".format)
     axes.set_ylim(*limits)
     return figure
 
@@ -218,7 +218,8 @@ def _wrap(label: str, room: float) -> list[str]:
     return textwrap.wrap(label, letters, break_long_words=False, break_on_hyphens=False) or [""]
 
 
-def _log_ticks(axis: Axis, write: Callable[[float], str]) -> None:
-    axis.set_major_locator(LogLocator(numticks=6))
+def _log_ticks(axis: Axis, limits: tuple[float, float], write: Callable[[float], str]) -> None:
+    narrow = limits[1] < 100 * limits[0]  # it may then hold only one power of ten
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if narrow else (1,), numticks=6))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: write(value)))

@@ -160,7 +160,7 @@ def _along_dimensions(board: Leaderboard, dimensions: list[Dimension]) -> Iterat
     scores, metric = board.scores, board.scores.metric.upper()
     all_crossed = len(crossed(scores, dimensions)) == len(dimensions)
     others = " and of the other dimensions" if all_crossed else ""
-    few = f" At a level that fewer than {FEWEST_UNITS} reach, they are the range." if scores.tested else ""
+    few = f" Where under {FEWEST_UNITS} have a level, the band is their range." if scores.tested else ""
     yield ResultTable(
         "curves",
         f"Mean {metric} along each dimension",
