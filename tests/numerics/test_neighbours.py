@@ -36,7 +36,7 @@ def test_neighbours_and_ties_are_those_of_float64(kind, n, d, k, seed):
     rng = np.random.default_rng(seed)
     points, new = rows(kind, n, d, rng), rows(kind, 20, d, rng)
     new[0] = 1e40
-    search = Search(points)
+    search = Search(ReferenceSet(points))
     check(search.among_points(k), points, points, k)
     check(search.nearest(new, k), new, points, k)
 
@@ -46,7 +46,7 @@ def test_neighbours_and_ties_are_those_of_float64(kind, n, d, k, seed):
 def test_a_deep_tree_prunes_no_neighbour(kind, d, k):
     rng = np.random.default_rng(0)
     points, new = rows(kind, 4500, d, rng), rows(kind, 1100, d, rng)
-    search = Search(points)
+    search = Search(ReferenceSet(points))
     check(search.among_points(k).part(slice(None, None, 90)), points[::90], points, k)
     found = search.nearest(new, k)
     check(found.part(slice(None, None, 20)), new[::20], points, k)

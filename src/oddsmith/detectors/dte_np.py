@@ -1,7 +1,5 @@
 """Non-parametric diffusion time estimation."""
 
-import numpy as np
-
 from oddsmith.detectors.knn import KNN
 from oddsmith.numerics.arrays import Floats
 from oddsmith.numerics.neighbours import Neighbours
@@ -26,9 +24,4 @@ class DTENP(KNN):
     """
 
     def _distance(self, near: Neighbours, rows: int) -> Floats:
-        total, wanted = np.zeros(len(near.point)), np.full(len(near.point), rows)
-        for point, distance in zip(near.point.T, near.distance.T, strict=True):
-            copies = np.minimum(self._counts[point], wanted)
-            total += copies * distance
-            wanted -= copies
-        return total / self.k_
+        return near.total_distance(self._counts, rows) / self.k_

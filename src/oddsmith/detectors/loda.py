@@ -8,13 +8,14 @@ import numpy as np
 from oddsmith.detectors.base import Detector
 from oddsmith.numerics.arrays import Floats, Ints
 from oddsmith.numerics.geometry import Geometry
-from oddsmith.numerics.jit import kernel, subkernel
+from oddsmith.numerics.jit import in_place_kernel, kernel, subkernel
 from oddsmith.numerics.threads import blocks, in_threads
 
 EMPTY_DENSITY = 1e-8  # the most that a new row gets in an empty bin, or outside all bins
 EVERY_COUNT_UP_TO = 1100  # n / log n passes this at just over 10,000 rows
 NUDGE = 1e-11  # of the range: a row on an edge belongs to the upper bin, whichever way rounding went
 ROWS_AT_ONCE = 1024  # they stay in cache from projection to projection
+WHOLE = 2**62  # the range, as a whole number: integers compare and index faster than floats
 SEGMENT = 8192  # sorted values that stay in cache while every count of bins is tried on them
 
 
@@ -115,7 +116,7 @@ def _histograms(Z: Floats, candidates: Ints, penalties: Floats, n_log_n: Floats)
     return Histograms(low, high, bins, np.log(volume) - np.log(np.maximum(counts, empty)))
 
 
-@kernel
+@in_place_kernel
 def _project(columns: Floats, features: Ints, weights: Floats, Z: Floats) -> None:
     """Not BLAS, whose rounding depends on a row's place in the batch and could move it to another bin."""
     for p in range(len(Z)):
@@ -135,20 +136,21 @@ def _count_in_best_bins(
 ) -> None:
     """Choose the number of `bins` for each sorted row of `Z`, and count their values. Overwrites `Z`."""
     n = Z.shape[1]
-    before = np.empty(8 * min(n, SEGMENT) + 2, np.uint32)
+    before = np.empty(16 * min(n, SEGMENT) + 2, np.uint16)
     # For each candidate: its next edge, the values below its last edge, and its sum of N log N so far.
     edges, passed = np.empty(len(candidates), np.int64), np.empty(len(candidates), np.int64)
-    sums = np.empty(len(candidates))
+    sums, places = np.empty(len(candidates)), np.empty(n, np.int64)
     for p in range(len(Z)):
         u, low, high = Z[p], Z[p, 0], Z[p, -1]
         if low == high:
             continue
         for i in range(n):
             u[i] = (u[i] - low) / (high - low) + NUDGE
+            places[i] = u[i] * WHOLE
         for c in range(len(candidates)):
             edges[c], passed[c], sums[c] = 1, 0, 0
         for first in range(0, n, SEGMENT):
-            _pass_edges(u, first, before, candidates, n_log_n, edges, passed, sums)
+            _pass_edges(places, first, before, candidates, n_log_n, edges, passed, sums)
         best = -np.inf
         for c in range(len(candidates)):
             value = sums[c] + n_log_n[n - passed[c]] + penalties[c]
@@ -160,7 +162,7 @@ def _count_in_best_bins(
 
 @subkernel
 def _pass_edges(
-    u: Floats,
+    u: Ints,
     first: int,
     before: Ints,
     candidates: Ints,
@@ -169,29 +171,30 @@ def _pass_edges(
     passed: Ints,
     sums: Floats,
 ) -> None:
-    """Carry each candidate past its edges that fall in one segment of the sorted `u`, which spans [0, 1]."""
+    """Carry each candidate past its edges that fall in one segment of the sorted `u`, from 0 to `WHOLE`."""
     segment, one = u[first : first + SEGMENT], np.uint64(1)  # unsigned indices spare a test for negative ones
-    low, high = u[first - 1] if first else 0.0, segment[-1]
+    low, high = u[first - 1] if first else 0, segment[-1]
     if low == high:
         return
     # Count the values before each of many equal cells, so that an edge's place is mostly a look-up.
-    rate = (len(before) - 2) / (high - low)
-    for i in range(len(before)):
+    shift = 0
+    while (high - low) >> shift > len(before) - 2:
+        shift += 1
+    cells = ((high - low) >> shift) + 2
+    for i in range(cells):
         before[i] = 0
     for i in range(len(segment)):
-        before[np.uint64(int((segment[i] - low) * rate) + 1)] = i + 1
-    most = np.uint32(0)
-    for i in range(len(before)):
+        before[np.uint64(((segment[i] - low) >> shift) + 1)] = i + 1
+    most = np.uint16(0)
+    for i in range(cells):
         before[i] = most = max(most, before[i])
 
     for c in range(len(candidates)):
-        previous, total, width = passed[c] - first, sums[c], 1 / candidates[c]
-        stop = min(int(high * candidates[c]) + 2, candidates[c])
-        while (stop - 1) * width > high:
-            stop -= 1
+        previous, total, width = passed[c] - first, sums[c], WHOLE // candidates[c]
+        stop = min(high // width + 1, candidates[c])
         for j in range(edges[c], stop):
             edge = j * width
-            cell = np.uint64(int((edge - low) * rate))
+            cell = np.uint64((edge - low) >> shift)
             below = np.uint64(before[cell])
             below += np.uint64(segment[below] < edge)
             if segment[below] < edge:

@@ -65,12 +65,13 @@ def detector(name: str = "auto", **params: Any) -> Detector:
     if name not in BUILT_IN:
         raise InputError(f"There is no built-in detector {name!r}. {suggest(str(name), BUILT_IN)}")
     made = BUILT_IN[name].load()()
-    known = made.get_params()
-    for parameter in params:
+    known = vars(made)  # a constructor sets only the parameters, and `get_params` is slow
+    for parameter, value in params.items():
         if parameter not in known:
             remedy = suggest(parameter, known) if known else "It takes none."
             raise InputError(f"{name} has no parameter {parameter!r}. {remedy}")
-    return made.set_params(**params)
+        setattr(made, parameter, value)
+    return made
 
 
 def score_all(X: ArrayLike, seed: int = 0) -> pd.DataFrame:
@@ -93,7 +94,7 @@ def score_all(X: ArrayLike, seed: int = 0) -> pd.DataFrame:
     scores = {}
     for name in THESIS_DETECTORS:
         made = detector(name)
-        if "random_state" in made.get_params():
-            made.set_params(random_state=seed)
+        if hasattr(made, "random_state"):
+            made.random_state = seed
         scores[name] = made.fit(geometry).decision_scores_
     return pd.DataFrame(scores, index=X.index if isinstance(X, pd.DataFrame) else None)

@@ -10,7 +10,6 @@ from oddsmith.detectors.subsampling import Subsampling
 from oddsmith.numerics.arrays import Floats, Ints
 from oddsmith.numerics.geometry import Geometry
 from oddsmith.numerics.gram import FAINT, KernelSum, StoredGram
-from oddsmith.numerics.reference import ReferenceSet
 
 MOST_ROUNDS = 100
 STARTS = ("uniform", "median")
@@ -64,7 +63,7 @@ class RKDE(Subsampling):
         points, counts, of_row = geometry.distinct
         self.sigma_ = float(self.sigma or _median_spacing(geometry))
 
-        estimate = _Estimate(StoredGram(ReferenceSet(points), self.sigma_), counts)
+        estimate = _Estimate(StoredGram(geometry.reference, self.sigma_), counts)
         uniform = estimate.mass, estimate.density
         a, b, c = np.percentile(estimate.minimise(_absolute, 1e-7)[of_row], self.percentiles)
         if self.start == "uniform":

@@ -11,8 +11,9 @@ import numpy as np
 from oddsmith.errors import InputError
 from oddsmith.numerics.arrays import Floats, Ints
 from oddsmith.numerics.distances import rough_median, squared_distances_from
-from oddsmith.numerics.jit import kernel
+from oddsmith.numerics.jit import in_place_kernel
 from oddsmith.numerics.neighbours import Neighbours, Search
+from oddsmith.numerics.reference import ReferenceSet
 
 MOST_NEIGHBOURS = 10**9  # 12 GB
 GIANT_DISTANCE = 100  # times the root-mean-square distance of the nearer rows
@@ -56,9 +57,13 @@ class Geometry:
         return self._shared("distinct", lambda: _distinct(self.X))
 
     @property
+    def reference(self) -> ReferenceSet:
+        return self._shared("reference", lambda: ReferenceSet(self.distinct.points))
+
+    @property
     def search(self) -> Search:
         """Finds the points nearest to new rows. A detector may keep it."""
-        return self._shared("search", lambda: Search(self.distinct.points))
+        return self._shared("search", lambda: Search(self.reference))
 
     @property
     def radius(self) -> float:
@@ -116,7 +121,7 @@ def _distinct(X: Floats) -> Distinct:
     return Distinct(X[is_first], np.bincount(of_row), of_row)
 
 
-@kernel
+@in_place_kernel
 def _first_copies(X: Floats, slots: Ints, first: Ints) -> None:
     """Point `first` at each row's earliest copy, by a hash table whose size is a power of two."""
     for i in range(len(X)):

@@ -1,13 +1,14 @@
 """Sums over the RBF kernel K(x, z) = exp(-|x - z|^2 / (2 sigma^2)), right to five digits or more."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
 from oddsmith.numerics.arrays import Floats, Ints, Mask
-from oddsmith.numerics.jit import kernel, subkernel
+from oddsmith.numerics.jit import in_place_kernel, kernel, subkernel
 from oddsmith.numerics.reference import ReferenceSet
-from oddsmith.numerics.simd import WIDE, aligned
+from oddsmith.numerics.simd import LONG, WIDE, aligned, as_double, load_long, prefetch, store, summed
 from oddsmith.numerics.threads import blocks, in_threads
 
 STRIP = 64  # rows that are measured together
@@ -175,7 +176,7 @@ def _exp2(x: np.float32) -> tuple[np.float32, np.float32]:
     return np.int32((np.int32(whole) + 127) << 23).view(np.float32), p * f
 
 
-@kernel(fastmath={"contract", "nnan"})
+@in_place_kernel(fastmath={"contract", "nnan"})
 def _store_exponentials(E: Floats, factor: np.float32, rows: Ints, first: int, K: Floats) -> None:
     for i in range(len(E)):
         source, target = E[i], K[rows[i] - first]
@@ -185,7 +186,7 @@ def _store_exponentials(E: Floats, factor: np.float32, rows: Ints, first: int, K
         target[rows[i]] = 1
 
 
-@kernel(fastmath={"contract", "nnan"})
+@in_place_kernel(fastmath={"contract", "nnan"})
 def _add_exponentials(E: Floats, factor: np.float32, weights: Floats, total: Floats) -> None:
     for i in range(len(E)):
         source, weight = E[i], weights[i]
@@ -194,22 +195,31 @@ def _add_exponentials(E: Floats, factor: np.float32, weights: Floats, total: Flo
             total[j] += weight * (np.float64(s) + np.float64(s * p))  # keeps the digits of 1 - K near 1
 
 
-@kernel(fastmath={"contract", "reassoc"})
+@in_place_kernel
 def _add_symmetric(cells: Floats, first: int, stop: int, weights: Floats, total: Floats) -> None:
     """Add the products with the strips from `first` up to `stop`, and with their mirror images."""
     for strip in range(first, stop):
         left, columns = strip * STRIP, (strip + 1) * STRIP
         for i in range(left, columns, 4):  # four rows for each pass over `total`
-            a = cells[left * columns // 2 + (i - left) * columns :]
-            b, c, d = a[columns:], a[2 * columns :], a[3 * columns :]
-            wa, wb, wc, wd = weights[i], weights[i + 1], weights[i + 2], weights[i + 3]
-            sa = sb = sc = sd = 0.0
-            for j in range(np.uint64(columns)):
-                w, mirrored = weights[j], wa * a[j] + wb * b[j] + wc * c[j] + wd * d[j]
-                sa, sb, sc, sd = sa + w * a[j], sb + w * b[j], sc + w * c[j], sd + w * d[j]
-                total[j] += mirrored if j < np.uint64(left) else 0.0
+            at = left * columns // 2 + (i - left) * columns
+            own = weights[i], weights[i + 1], weights[i + 2], weights[i + 3]
+            sa = sb = sc = sd = load_long(weights, (0,)) * 0
+            for j in range(0, columns, LONG):
+                a, b = _doubles(cells, at + j), _doubles(cells, at + columns + j)
+                c, d = _doubles(cells, at + 2 * columns + j), _doubles(cells, at + 3 * columns + j)
+                w = load_long(weights, (j,))
+                sa, sb, sc, sd = sa + w * a, sb + w * b, sc + w * c, sd + w * d
+                if j < left:
+                    mirrored = own[0] * a + own[1] * b + own[2] * c + own[3] * d
+                    store(total, (j,), load_long(total, (j,)) + mirrored)
             for offset, added in enumerate((sa, sb, sc, sd)):
-                total[i + offset] += added
+                total[i + offset] += summed(added)
+
+
+@subkernel(forceinline=True)
+def _doubles(cells: Floats, at: int) -> Any:
+    prefetch(cells, (at + 512,))
+    return as_double(load_long(cells, (at,)))
 
 
 @kernel(fastmath={"contract", "nnan", "reassoc"})

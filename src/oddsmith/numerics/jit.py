@@ -38,9 +38,10 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     return compiled
 
 
-def subkernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
-    """A kernel that only kernels call, and that makes no array. It is quicker to compile and to call."""
-    return kernel(function, no_cpython_wrapper=True, _nrt=False, **options)
+# Makes no array, so it counts no references: each count is a locked instruction, and slow to compile.
+in_place_kernel: Any = partial(kernel, _nrt=False)
+# The same, for a kernel that only kernels call.
+subkernel: Any = partial(in_place_kernel, no_cpython_wrapper=True)
 
 
 class KernelCache(NullCache):

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from oddsmith.numerics.arrays import Floats, Ints
-from oddsmith.numerics.jit import kernel
+from oddsmith.numerics.jit import in_place_kernel, kernel
 from oddsmith.numerics.reference import ReferenceSet
-from oddsmith.numerics.simd import WIDE, aligned, as_panels
+from oddsmith.numerics.simd import WIDE, aligned
 from oddsmith.numerics.threads import blocks, in_threads
-from oddsmith.numerics.tree_walk import walk_tree
+from oddsmith.numerics.tree_walk import walk_tree, workspace
 
 QUERIES_AT_ONCE = 1024
 
@@ -29,7 +29,11 @@ class Neighbours(NamedTuple):
 
     def kth_distance(self, counts: Ints, k: int) -> Floats:
         """The distance to each query's k-th row, where a point stands for `counts` identical rows."""
-        return _kth_distance(self.point, self.distance, counts, k)
+        return _first_rows(self.point, self.distance, counts, k, False)
+
+    def total_distance(self, counts: Ints, k: int) -> Floats:
+        """The sum of the distances to each query's first k rows."""
+        return _first_rows(self.point, self.distance, counts, k, True)
 
 
 class TreeLevel(NamedTuple):
@@ -45,24 +49,24 @@ class Search:
     Node 1 is the root, node i has the children 2i and 2i + 1, and each leaf is one panel of points.
     """
 
-    def __init__(self, points: Floats) -> None:
-        self._reference = ReferenceSet(points)
-        framed = self._reference.framed(points)
+    def __init__(self, reference: ReferenceSet) -> None:
+        self._reference, framed = reference, reference.framed_points
         order, self._levels = _split(framed)
         self._members = order.take(np.arange(-(-len(order) // WIDE) * WIDE), mode="clip")
-        in_order = framed.take(self._members, axis=0)
-        self._low, self._high = _boxes(in_order.reshape(-1, WIDE, framed.shape[1]), len(self._levels))
-        in_order[len(order) :, -1] = np.nan  # no distance to the padding is ever small enough
-        self._panels = as_panels(in_order)
+        self._panels = aligned((len(self._members) // WIDE, framed.shape[1], WIDE), np.float32)
+        self._low = np.full((2 << len(self._levels), framed.shape[1]), np.inf, np.float32)
+        self._high = -self._low  # an empty node is infinitely far from everything
+        _fill_tree(framed, self._members, self._panels, self._low, self._high)
+        self._panels[-1, -1, (len(order) - 1) % WIDE + 1 :] = np.nan  # so the padding is never near enough
 
-    def __reduce__(self) -> tuple[type, tuple[Floats]]:
-        return Search, (self._reference.points,)  # the panels' width depends on the processor
+    def __reduce__(self) -> tuple[type, tuple[ReferenceSet]]:
+        return Search, (self._reference,)  # the panels' width depends on the processor
 
     def among_points(self, k: int) -> Neighbours:
         """The points' own neighbours, each point's first being itself."""
         points = self._reference.points
         order, leaves = self._members[: len(points)], np.arange(len(points)) // WIDE
-        return self._find(points, self._reference.framed(points), order, leaves, k, own=True)
+        return self._find(points, self._reference.framed_points, order, leaves, k, own=True)
 
     def nearest(self, queries: Floats, k: int) -> Neighbours:
         framed = self._reference.framed(queries)
@@ -99,12 +103,12 @@ class Search:
         tree = reference.points, self._panels, self._members, self._low, self._high
         # With few columns the boxes prune enough, and with many leaves this would take too much memory.
         paired = len(self._panels) if own and queries.shape[1] >= 16 else 0
-        least = np.zeros((paired if paired**2 * WIDE <= 2**25 else 0, paired, WIDE), np.float32)
+        least = np.full((paired if paired**2 * WIDE <= 2**25 else 0, paired, WIDE), np.nan, np.float32)
 
         def walk(part: slice) -> None:
-            scratch = aligned((framed.shape[1] + 6, WIDE), np.float32)
             asked = queries, framed, order[part], leaves[part]
-            walk_tree(*asked, *tree, reference.unit, reference.error, scratch, least, *found)
+            work = workspace(queries.shape[1], shape[1], own)
+            walk_tree(*asked, *tree, reference.unit, reference.error, least, work, *found)
 
         in_threads(walk, blocks(len(order), QUERIES_AT_ONCE))
         return found
@@ -113,40 +117,48 @@ class Search:
 def _split(framed: Floats) -> tuple[Ints, list[TreeLevel]]:
     """The rows in the leaves' order. All nodes of a level are halved at once, each on its widest column."""
     n = len(framed)
-    order, levels = np.arange(n, dtype=np.uint32), []
+    order, levels = np.arange(n), []
     for height in range(((n - 1) // WIDE).bit_length(), 0, -1):
         size = WIDE << height
         firsts = np.arange(0, n, size)[:, None]
         sampled = firsts + np.arange(16) * np.minimum(size, n - firsts) // 16
-        column = framed[order[sampled], :-1].var(axis=1).argmax(axis=1)
+        sample = framed.take(order[sampled], axis=0)[:, :, :-1]
+        steps = sample[:, 1:] - sample[:, :-1]
+        column = np.einsum("nsf,nsf->nf", steps, steps).argmax(axis=1)
         keys = np.full((len(firsts), size), np.inf, np.float32)  # the last node may not be full
-        keys.ravel()[:n] = framed[order, column.repeat(size)[:n]]
+        keys.ravel()[:n] = framed.take(order * framed.shape[1] + column.repeat(size)[:n])
         places = np.argpartition(keys, size // 2, axis=1) + firsts
         levels.append(TreeLevel(column, keys.ravel()[places[:, size // 2]]))
         order = order[places[places < n]]
-    return order, levels
+    return order.astype(np.uint32), levels
 
 
-def _boxes(leaves: Floats, depth: int) -> tuple[Floats, Floats]:
-    """The lowest and the highest corner of each node. An empty node is infinitely far from everything."""
-    width = 2**depth
-    low = np.full((2 * width, leaves.shape[2]), np.inf, np.float32)
-    high = -low
-    low[width:][: len(leaves)], high[width:][: len(leaves)] = leaves.min(axis=1), leaves.max(axis=1)
-    for first in 2 ** np.arange(depth)[::-1]:
-        parents = slice(first, 2 * first)
-        left, right = slice(2 * first, 4 * first, 2), slice(2 * first + 1, 4 * first, 2)
-        low[parents], high[parents] = np.minimum(low[left], low[right]), np.maximum(high[left], high[right])
-    return low, high
+@in_place_kernel(fastmath={"nnan", "nsz"})
+def _fill_tree(framed: Floats, members: Ints, panels: Floats, low: Floats, high: Floats) -> None:
+    """Lay each leaf out as a panel, and find the lowest and the highest corner of each node."""
+    width, d = len(low) // 2, framed.shape[1]
+    for leaf in range(len(panels)):
+        lowest, highest = low[width + leaf], high[width + leaf]
+        for i in range(WIDE):
+            x = framed[members[leaf * WIDE + i]]
+            for f in range(d):
+                lowest[f], highest[f] = min(lowest[f], x[f]), max(highest[f], x[f])
+        for f in range(d):
+            for i in range(WIDE):
+                panels[leaf, f, i] = framed[members[leaf * WIDE + i], f]
+    for node in range(2 * width - 1, 1, -1):
+        for f in range(d):
+            low[node // 2, f] = min(low[node // 2, f], low[node, f])
+            high[node // 2, f] = max(high[node // 2, f], high[node, f])
 
 
 @kernel
-def _kth_distance(point: Ints, distance: Floats, counts: Ints, k: int) -> Floats:
-    kth = np.empty(len(point), np.float64)
+def _first_rows(point: Ints, distance: Floats, counts: Ints, k: int, summed: bool) -> Floats:
+    answers = np.empty(len(point))
     for i in range(len(point)):
-        j, rows = 0, counts[point[i, 0]]
-        while rows < k:
-            j += 1
-            rows += counts[point[i, j]]
-        kth[i] = distance[i, j]
-    return kth
+        j, wanted, total = 0, k, 0.0
+        while counts[point[i, j]] < wanted:
+            total += counts[point[i, j]] * distance[i, j]
+            j, wanted = j + 1, wanted - counts[point[i, j]]
+        answers[i] = total + wanted * distance[i, j] if summed else distance[i, j]
+    return answers

@@ -7,7 +7,7 @@ import numpy as np
 
 from oddsmith.numerics.arrays import Floats, Ints
 from oddsmith.numerics.distances import rough_median
-from oddsmith.numerics.jit import kernel, subkernel
+from oddsmith.numerics.jit import in_place_kernel, subkernel
 from oddsmith.numerics.simd import WIDE, aligned, as_panels, load, repeated, store
 
 CLIP = 2.0**50  # framed coordinates are cut off here, so that their squares stay finite in float32
@@ -82,7 +82,7 @@ class ReferenceSet:
         return as_panels(self.points)
 
 
-@kernel(fastmath={"contract", "reassoc", "nnan", "nsz"})
+@in_place_kernel(fastmath={"contract", "reassoc", "nnan", "nsz"})
 def _frame(rows: Floats, centre: Floats, scale: float, framed: Floats) -> None:
     d = len(centre)
     for i in range(len(rows)):
@@ -108,7 +108,7 @@ def rough_tile(framed: Floats, a: int, b: int, c: int, e: int, panels: Floats, p
     return s0, s1, s2, s3
 
 
-@kernel
+@in_place_kernel
 def _rough_distances(framed: Floats, panels: Floats, distances: Floats) -> None:
     last = len(framed) - 1
     for p in range(len(panels)):
@@ -121,7 +121,7 @@ def _rough_distances(framed: Floats, panels: Floats, distances: Floats) -> None:
             store(distances, (e, p * WIDE), s3)
 
 
-@kernel
+@in_place_kernel
 def _exact_distances(rows: Floats, panels: Floats, distances: Floats) -> None:
     for p in range(len(panels)):
         for i in range(len(rows)):

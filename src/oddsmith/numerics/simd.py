@@ -77,7 +77,7 @@ def _loader(count: int) -> Any:
     return intrinsic(lambda _, array, index: (Vector(array.dtype, count)(array, index), emit))
 
 
-load, load_long, load_short = _loader(WIDE), _loader(LONG), _loader(SHORT)
+load, load_long, load_short, load_four = map(_loader, (WIDE, LONG, SHORT, 4))
 
 
 @intrinsic

@@ -56,7 +56,7 @@ def one_thread() -> AbstractContextManager[None]:
 
 def in_threads[Piece, Done](work: Callable[[Piece], Done], pieces: Sequence[Piece]) -> list[Done]:
     """`work(piece)` for each piece, in order. The answer must not depend on the number of threads."""
-    threads = min(thread_count(), len(pieces))
+    threads = min(thread_count(), len(pieces)) if len(pieces) > 1 else 1
     with one_thread():
         if threads <= 1:
             return list(map(work, pieces))

@@ -5,19 +5,36 @@ list is kept in order of (distance, index), so it does not depend on the order i
 Rough distances and bounds on them are in the units of `ReferenceSet`.
 """
 
+from typing import Any
+
 import numpy as np
 
 from oddsmith.numerics.arrays import Floats, Ints
-from oddsmith.numerics.jit import kernel, subkernel
+from oddsmith.numerics.jit import in_place_kernel, subkernel
 from oddsmith.numerics.reference import rough_tile
-from oddsmith.numerics.simd import WIDE, bit_count, load, lowest_bit, prefetch, repeated, store
+from oddsmith.numerics.simd import WIDE, aligned, bit_count, load, lowest_bit, prefetch, repeated, store
 
 ONE = np.uint64(1)
 CLIPPED = 2.0**70  # a rough distance past this may come from a clipped row, and then bounds nothing
+BUCKETS = 4  # for each distance to be sorted: most of them crowd at the far end
 TINY = 1e-25  # covers underflow
 
 
-@kernel
+def workspace(d: int, k: int, own: bool) -> tuple[np.ndarray, ...]:
+    """The arrays that one thread of `walk_tree` works in, to find `k` points of `d` columns."""
+    longest = 2 * k + 8 + WIDE  # a shortlist is cut back unless it has room for another leaf
+    return (
+        aligned((d + 7, WIDE), np.float32),
+        aligned((k if own and k <= WIDE // 2 else 0, WIDE), np.float32),
+        np.empty((WIDE, longest + WIDE), np.float32),
+        np.empty((WIDE, longest), np.uint32),
+        np.empty(longest + 3),
+        np.empty((3, BUCKETS * longest + 2), np.uint32),
+        np.empty((2, WIDE + 3), np.uint32),
+    )
+
+
+@in_place_kernel
 def walk_tree(
     Q: Floats,
     framed: Floats,
@@ -30,8 +47,8 @@ def walk_tree(
     high: Floats,
     unit: float,
     error: float,
-    scratch: Floats,
     least: Floats,
+    work: Any,
     point: Ints,
     distance: Floats,
 ) -> None:
@@ -40,26 +57,29 @@ def walk_tree(
     Each query measures its home first. Then the group visits the leaves home ^ 0, home ^ 1, home ^ 2, ...,
     which works outwards through ever larger subtrees, and skips any that is beyond every query's reach.
 
-    If the queries are the points themselves, `least[a, b]` can spare nearly half of the work. It starts at 0,
-    and becomes the least rough distance from leaf a to each point of leaf b once a has measured b. Then few
-    of b's points need to measure a. Threads may race for it: either value is a true lower bound.
+    If the queries are the points themselves, `least[a, b]` can spare nearly half of the work. It is NaN until
+    leaf a has measured leaf b, and then the least rough distance from a to each point of b. Few of b's points
+    then need to measure a. Threads may race for it, since NaN is always safe.
     """
-    k, d, width = point.shape[1], P.shape[1], len(low) // 2
-    full = 2 * k + 8  # a shortlist this long is cut back
-    rough, picks = np.empty((WIDE, full + 2 * WIDE), np.float32), np.empty((WIDE, full + WIDE), np.uint32)
-    exact, sorting = np.empty(full + WIDE + 3), np.empty((2, full + WIDE + 2), np.uint32)
-    sizes, active = np.empty(WIDE, np.int64), np.empty(WIDE + 3, np.uint32)
+    scratch, best, rough, picks, exact, sorting, tallies = work
+    sizes, active = tallies[0], tallies[1]
+    k, d, width, full = point.shape[1], P.shape[1], len(low) // 2, picks.shape[1] - WIDE
     columns, reach, limits, tile = scratch[:d], scratch[d], scratch[d + 1], scratch[d + 2 :]
 
     for first in range(0, len(order), WIDE):
         rows, home = order[first : first + WIDE], homes[first : first + WIDE]
+        middle = home[len(home) // 2]
+        if len(best):
+            _first_bounds(framed, rows, panels, middle, least, best)
         for i in range(WIDE):
-            sizes[i], limits[i], reach[i] = 0, np.inf, np.inf if i < len(rows) else 0
-            row = rows[min(i, len(rows) - 1)]
+            row, sizes[i] = rows[min(i, len(rows) - 1)], 0
+            limits[i] = reach[i] = np.inf if i < len(rows) else -np.inf
             for f in range(d):
                 columns[f, i] = framed[row, f]
+            if len(best):
+                half_norm = np.float64(framed[row, d])
+                _narrow(limits, reach, i, _widened(best[k - 1, i], half_norm, error), half_norm, error)
 
-        middle = home[len(home) // 2]
         at_home, step, height, finished = 0, 0, 0, False
         while not finished:
             # Choose a leaf, and the `count` queries that must measure it.
@@ -71,12 +91,13 @@ def walk_tree(
                     count, at_home = count + 1, at_home + 1
             elif not finished:
                 node = (width + leaf) >> height
-                reached = _within_reach(columns, low[node], high[node], reach)
+                if not height and leaf < len(least) and least[leaf, middle, 0] < np.inf:
+                    reached = max(load(least, (leaf, middle, 0)), 0) <= load(limits, (0,))
+                else:
+                    reached = _within_reach(columns, low[node], high[node], reach)
                 if reached and height:
                     height = max(height - 2, 0)  # testing every level would cost more than it saves
                     continue
-                if reached and len(least):
-                    reached &= load(least, (leaf, middle, 0)) <= load(limits, (0,))
                 step += 1 << height
                 height = lowest_bit(np.uint64(step)) & ~1
                 while reached:
@@ -85,20 +106,8 @@ def walk_tree(
                     count += home[i] != leaf
                     reached &= reached - ONE
             if count:
-                found = _measure(
-                    framed,
-                    rows,
-                    active,
-                    count,
-                    panels,
-                    leaf,
-                    middle ^ step,
-                    limits,
-                    tile,
-                    rough,
-                    picks,
-                    sizes,
-                )
+                shortlists = limits, tile, rough, picks, sizes
+                found = _measure(framed, rows, active, count, panels, leaf, middle ^ step, *shortlists)
                 if len(least) and count == len(rows):
                     store(least, (middle, leaf, 0), load(tile, (4, 0)))
                 if not found:
@@ -112,17 +121,43 @@ def walk_tree(
                 half_norm = np.float64(framed[row, d])
                 if sizes[i] > k:
                     kth = _widened(_bound(rough[i], sizes[i], k), half_norm, error)
-                    kth = kth if kth < CLIPPED else np.inf
                     sizes[i] = _keep(rough[i], picks[i], sizes[i], _widened(kth, half_norm, error))
                 if finished or sizes[i] > k + k // 2 + 4:  # rough distances cannot tell the rest apart
                     _settle(
                         picks[i, : sizes[i]], members, Q[row], P, exact, sorting, point[row], distance[row]
                     )
                     sizes[i], kth = 0, distance[row, k - 1] * distance[row, k - 1] * unit
-                limits[i] = min(limits[i], _widened(kth, half_norm, error))
-                # A box is measured by differences, whose only large error is the rounding of the rows.
-                radius = np.sqrt(kth) * (1 + error) + np.sqrt(half_norm) * 2.0**-22
-                reach[i] = min(reach[i], 2 * radius * radius + TINY)
+                _narrow(limits, reach, i, kth, half_norm, error)
+
+
+@subkernel
+def _first_bounds(framed: Floats, rows: Ints, panels: Floats, leaf: int, least: Floats, best: Floats) -> None:
+    """For each point of a leaf, the `best` few rough distances to other leaves, or else within its own."""
+    for j in range(len(best)):
+        store(best, (j, 0), repeated(np.float32(np.inf)))
+    for other in range(len(least)):
+        _insert(best, load(least, (other, leaf, 0)))
+    for i in range(0, 0 if len(least) else len(rows) - 3, 4):
+        for distances in rough_tile(framed, rows[i], rows[i + 1], rows[i + 2], rows[i + 3], panels, leaf):
+            _insert(best, distances)
+
+
+@subkernel(forceinline=True)
+def _insert(best: Floats, values: Any) -> None:
+    """Keep each column of `best` in rising order. A NaN passes through."""
+    for j in range(len(best)):
+        held = load(best, (j, 0))
+        store(best, (j, 0), min(values, held))
+        values = max(held, values)
+
+
+@subkernel
+def _narrow(limits: Floats, reach: Floats, i: int, kth: float, half_norm: float, error: float) -> None:
+    """Query i has k points within the true distance `kth`, so it need look no farther."""
+    limits[i] = min(limits[i], _widened(kth, half_norm, error))
+    # A box is measured by differences, whose only large error is the rounding of the rows.
+    radius = np.sqrt(kth) * (1 + error) + np.sqrt(half_norm) * 2.0**-22
+    reach[i] = min(reach[i], 2 * radius * radius + TINY)
 
 
 @subkernel
@@ -131,7 +166,8 @@ def _widened(D: float | np.float32, half_norm: float, error: float) -> float:
 
     They differ by at most error * (h(q) + h(p)), and h(p) <= 2 h(q) + 2 D.
     """
-    return (np.float64(D) + 3 * error * half_norm + TINY) / (1 - 2 * error)
+    bound = (np.float64(D) + 3 * error * half_norm + TINY) / (1 - 2 * error)
+    return bound if bound < CLIPPED else np.inf
 
 
 @subkernel
@@ -219,7 +255,7 @@ def _keep(rough: Floats, picks: Ints, count: int, limit: float) -> np.uint64:
     return kept
 
 
-@subkernel
+@subkernel(fastmath={"nnan", "nsz"})
 def _settle(
     picks: Ints,
     members: Ints,
@@ -231,7 +267,10 @@ def _settle(
     distance: Floats,
 ) -> None:
     """Measure a query's shortlist exactly, and insert what belongs in its list."""
-    k, count, last = len(point), len(picks), len(picks) - 1
+    k, count, last = np.uint64(len(point)), len(picks), len(picks) - 1
+    for c in range(min(count, 16)):
+        for f in range(0, min(len(q), 64), 8):
+            prefetch(P, (members[picks[c]], f))
     for c in range(0, count, 4):  # four at once, because each sum waits on its own last step
         p0, p1 = members[picks[c]], members[picks[min(c + 1, last)]]
         p2, p3 = members[picks[min(c + 2, last)]], members[picks[min(c + 3, last)]]
@@ -242,29 +281,31 @@ def _settle(
         exact[c], exact[c + 1], exact[c + 2], exact[c + 3] = s0, s1, s2, s3
 
     # One pass of a bucket sort leaves insertion almost nothing to do.
-    starts, order = sorting[0], sorting[1]
+    starts, buckets, order = sorting[0], sorting[1], sorting[2]
     low, high = np.inf, 0.0
     for c in range(count):
         low, high = min(low, exact[c] if exact[c] > 0 else np.inf), max(high, exact[c])
-    rate = count / max(high - low, 1e-290)
-    for b in range(count + 2):
+    rate = BUCKETS * count / max(high - low, 1e-290)
+    for b in range(BUCKETS * count + 2):
         starts[b] = 0
     for c in range(count):
-        starts[np.uint32(max(exact[c] - low, 0.0) * rate + 1)] += 1
-    for b in range(count):
-        starts[b + 1] += starts[b]
+        buckets[c], exact[c] = np.uint32(max(exact[c] - low, 0.0) * rate), np.sqrt(exact[c])
     for c in range(count):
-        bucket = np.uint32(max(exact[c] - low, 0.0) * rate + 1) - np.uint32(1)
-        order[starts[bucket]] = c
-        starts[bucket] += 1
+        starts[buckets[c] + ONE] += 1
+    before = np.uint32(0)
+    for b in range(BUCKETS * count + 1):
+        starts[b] = before = np.uint32(before + starts[b])
+    for c in range(count):
+        order[starts[buckets[c]]] = c
+        starts[buckets[c]] += 1
 
-    filled = k if distance[k - 1] < np.inf else 0
+    filled = k if distance[k - ONE] < np.inf else np.uint64(0)
     for c in range(count):
-        r, p, at = np.sqrt(exact[order[c]]), members[picks[order[c]]], filled
-        while at > 0 and (distance[at - 1] > r or (distance[at - 1] == r and point[at - 1] > p)):
+        r, p, at = exact[order[c]], members[picks[order[c]]], filled
+        while at and (distance[at - ONE] > r or (distance[at - ONE] == r and point[at - ONE] > p)):
             if at < k:
-                distance[at], point[at] = distance[at - 1], point[at - 1]
-            at -= 1
+                distance[at], point[at] = distance[at - ONE], point[at - ONE]
+            at -= ONE
         if at < k:
             distance[at], point[at] = r, p
-            filled = min(filled + 1, k)
+            filled = min(filled + ONE, k)

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oddsmith.numerics.arrays import Floats, Ints, Mask
-from oddsmith.numerics.jit import kernel, subkernel
+from oddsmith.numerics.jit import in_place_kernel, kernel, subkernel
 from oddsmith.numerics.simd import (
     LONG,
     SHORT,
@@ -25,6 +25,7 @@ from oddsmith.numerics.simd import (
     as_panels,
     bit_count,
     load,
+    load_four,
     load_long,
     load_short,
     lowest_bit,
@@ -91,7 +92,9 @@ class EM(threading.local):
         self._doubles = aligned((count if width <= NARROW else 1, width, WIDE), np.float64)
         self._joint, self._counted = aligned((2, count, k, WIDE), np.float32)
         self._R = aligned((min(count, BATCH), k, WIDE), np.float32)
-        self._moments = aligned((k + 1, Z.shape[1], Z.shape[1]), np.float64)
+        self._moments = aligned((k + 2, Z.shape[1], Z.shape[1]), np.float64)
+        room = max(BATCH * WIDE, Z.shape[1])
+        self._work = np.empty(k, bool), np.empty(k, bool), np.empty(room, np.uint32), np.empty(room)
 
     def fit(self, counts: Ints, starts: Ints) -> Fitted:
         """EM on each row taken `counts` times, from components as narrow as the ridge at `starts`."""
@@ -100,12 +103,12 @@ class EM(threading.local):
         drawn = _deal(counts, self._rows.ravel(), self._weights.ravel(), places)
         bag = _round_up(drawn, WIDE) // WIDE
         _start(Z, self._rows, bag, Z[starts], self._panels, self._doubles, self._joint)
-        self._counted[:bag], self._moments[:k] = 0, 0
+        self._counted[:bag], self._moments[:-1] = 0, 0
         factors, peaks = np.zeros((k, width * (width + 4) // 8, 4), np.float32), np.empty(k)
         log_density = np.empty_like(self._weights)
         rounds = _iterate(
             Z, self._d, self._rows, self._weights[:bag], float(counts.sum()), self._panels, self._doubles,
-            self._joint, self._R, self._counted, self._moments, factors, peaks, log_density,
+            self._joint, self._R, self._counted, self._moments, factors, peaks, log_density, self._work,
         )  # fmt: skip
         kept, log_density = slice(None) if peaks.min() > NEVER else peaks > NEVER, log_density.ravel()
         mixture = Mixture(factors[kept], peaks[kept], rounds)
@@ -116,7 +119,7 @@ def _round_up(count: int, step: int) -> int:
     return -(-count // step) * step
 
 
-@kernel
+@in_place_kernel
 def _deal(counts: Ints, rows: Ints, weights: Floats, places: Ints) -> int:
     """List the `rows` that were drawn, then the others, and return the number that were drawn."""
     drawn, last = 0, len(counts) - 1
@@ -137,6 +140,7 @@ def _start(
         tile, least = doubles[min(p, bag, len(doubles) - 1)], repeated(np.inf)
         for first in range(0, len(tile), 4):
             for i in range(WIDE):
+                prefetch(Z, (rows[min(p + 1, len(rows) - 1), i], first))
                 for f in range(4):
                     tile[np.uint64(first + f), i] = Z[rows[p, i], np.uint64(first + f)]
         for f in range(len(tile)):
@@ -153,7 +157,7 @@ def _start(
                 store(joint, (p, c, 0), (least - load(squares, (c, 0))) * (0.5 / RIDGE))
 
 
-@kernel
+@in_place_kernel
 def _iterate(
     Z: Floats,
     d: int,
@@ -169,15 +173,14 @@ def _iterate(
     factors: Floats,
     peaks: Floats,
     log_density: Floats,
+    work: Any,
 ) -> int:
     """Rounds of EM on the panels that have `weights`, and their number. Then the `log_density` of all panels.
 
-    The last of the `panels` and of the `moments` are room to work in.
+    The last of the `panels` and the last two `moments` are room to work in.
     """
     k, bag, y, square = len(peaks), len(weights), panels[-1], moments[-1]
-    stale, changed = np.empty(k, np.bool_), np.empty(k, np.bool_)
-    room = max(BATCH * WIDE, Z.shape[1])
-    listed, gains = np.empty(room, np.uint32), np.empty(room)
+    stale, changed, listed, gains = work
     before = -np.inf
     for rounds in range(1, MOST_ROUNDS + 1):
         later, likelihood = rounds > 1, 0.0
@@ -213,7 +216,7 @@ def _weighted_sum(values: Floats, weights: Floats) -> float:
     return total
 
 
-@kernel
+@in_place_kernel
 def _expect(
     panels: Floats,
     factors: Floats,
@@ -395,12 +398,9 @@ def _update_moments(
     """Add the gains `G` to the moments. What some components gain the others lose, so that the `busiest`
     follows by subtraction, unless it is -1.
     """
-    D, change = Z.shape[1], moments[-1]
+    D, change = Z.shape[1], moments[-2]  # all 0 between components
     for c in range(len(changed)):
         if changed[c] and c != busiest:
-            for a in range(D):
-                for b in range(a - a % SHORT, D):
-                    change[a, b] = 0
             if D <= NARROW:
                 _add_all_products(change, doubles, G, c)
             else:
@@ -408,6 +408,7 @@ def _update_moments(
             for a in range(D):
                 for b in range(a - a % SHORT, D, SHORT):
                     gained = load_short(change, (a, b))
+                    store(change, (a, b), gained * 0)
                     store(moments, (c, a, b), load_short(moments, (c, a, b)) + gained)
                     if busiest >= 0:
                         store(moments, (busiest, a, b), load_short(moments, (busiest, a, b)) - gained)
@@ -448,10 +449,11 @@ def _factorise(
                         v += gains[j] * V[j, i] * load_short(V, (j, b))
                     store(V, (i, b), v)
                 rows[i], gains[i] = i, -1 / V[i, i]  # what this row takes from the later ones
-                L = factors[c, 2 * (i // 4) * (i // 4 + 1) :, i % 4]
-                for j in range(i):
-                    L[j] = -gains[j] * V[j, i]
-                if i:
-                    L[i] = -gains[i]
-                    volume *= 2 * math.pi * V[i, i]
+                volume *= 2 * math.pi * V[i, i] if i else 1
+            for first in range(a, min(a + SHORT, d + 1), 4):
+                L, stop = factors[c, first * (first + 4) // 8 :], min(first + 4, d + 1)
+                for j in range(stop):
+                    store(L, (j, 0), -gains[j] * load_four(V, (j, first)))
+                for i in range(first, stop):
+                    L[i, i - first] = -gains[i] if i else 0
             peaks[c] -= 0.5 * math.log(volume)

@@ -9,7 +9,6 @@ from oddsmith.detectors.svm.solver import solve
 from oddsmith.numerics.arrays import Floats
 from oddsmith.numerics.geometry import Geometry
 from oddsmith.numerics.gram import KernelSum
-from oddsmith.numerics.reference import ReferenceSet
 
 
 class Boundary(Subsampling):
@@ -24,11 +23,11 @@ class Boundary(Subsampling):
         self._require_positive("nu", 1)
         self._require_positive("sigma", optional=True)
         points, counts, _ = geometry.distinct
-        reference = ReferenceSet(points)
-        self.sigma_ = float(self.sigma or self._bandwidth(geometry, reference))
+        self.sigma_ = float(self.sigma or self._bandwidth(geometry))
         outside = self.nu * len(geometry.X)
         # At least as tight as libsvm's default of 0.001, whose coefficients sum to `outside`.
-        a, Ka, self._rho = solve(reference, self.sigma_, counts / outside, min(1e-6, 1e-3 / outside))
+        tolerance = min(1e-6, 1e-3 / outside)
+        a, Ka, self._rho = solve(geometry.reference, self.sigma_, counts / outside, tolerance)
         self._kernel_sum = KernelSum(points, a, self.sigma_)
         self._factor = self._score_factor(outside)
         return self._factor * (self._rho - Ka)
@@ -37,7 +36,7 @@ class Boundary(Subsampling):
         return self._factor * (self._rho - np.exp(self._kernel_sum.log(X)))
 
     @abstractmethod
-    def _bandwidth(self, geometry: Geometry, reference: ReferenceSet) -> float: ...
+    def _bandwidth(self, geometry: Geometry) -> float: ...
 
     @abstractmethod
     def _score_factor(self, outside: float) -> float:

@@ -5,7 +5,6 @@ import numpy as np
 from oddsmith.detectors.svm.boundary import Boundary
 from oddsmith.numerics.geometry import Geometry
 from oddsmith.numerics.gram import rbf_totals
-from oddsmith.numerics.reference import ReferenceSet
 
 
 class OCSVM(Boundary):
@@ -45,9 +44,9 @@ class OCSVM(Boundary):
         self.max_rows = max_rows
         self.random_state = random_state
 
-    def _bandwidth(self, geometry: Geometry, reference: ReferenceSet) -> float:
+    def _bandwidth(self, geometry: Geometry) -> float:
         counts = geometry.distinct.counts
-        near, far = geometry.neighbours(2).distance[:, -1], reference.farthest()
+        near, far = geometry.neighbours(2).distance[:, -1], geometry.reference.farthest()
         grid = np.geomspace(0.01, 10, 300)
         distances, weights = np.concatenate([near, far]) / geometry.radius, np.concatenate([counts, -counts])
         return geometry.radius * grid[rbf_totals(distances, weights, grid).argmax()]

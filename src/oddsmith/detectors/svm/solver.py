@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddsmith.numerics.arrays import Floats, Ints
+from oddsmith.numerics.arrays import Floats, Ints, Mask
 from oddsmith.numerics.distances import squared_norms
 from oddsmith.numerics.gram import Gram
 from oddsmith.numerics.jit import kernel
@@ -33,17 +33,16 @@ def solve(reference: ReferenceSet, sigma: float, caps: Floats, tolerance: float)
     gram, a = Gram(reference, sigma), first_guess(reference, caps)
     Ka = gram.times(a)
     for _ in range(MOST_ROUNDS):
-        order = np.argsort(Ka, kind="stable")
-        may_rise, may_fall = order[(a < caps)[order]], order[(a > 0)[order]]
-        highest = Ka[may_fall[-1]]
-        gap = highest - Ka[may_rise[0]] if len(may_rise) else 0
+        highest = Ka[a > 0].max()
+        gap = highest - Ka[a < caps].min(initial=highest)
         if gap <= tolerance:
             break
         before = a.copy()
         if len(a) <= 2 * WORKING_SET:
             descend(gram.matrix(), a, Ka.copy(), caps, tolerance / 2)
         else:
-            rising, falling = may_rise[Ka[may_rise] < highest], may_fall[Ka[may_fall] > highest - gap]
+            rising = _in_order(Ka, (a < caps) & (Ka < highest))
+            falling = _in_order(Ka, (a > 0) & (Ka > highest - gap))
             chosen = np.union1d(_some(rising), _some(falling[::-1]))
             K, part = Gram(ReferenceSet(reference.points[chosen]), sigma).matrix(), a[chosen]
             descend(K, part, Ka[chosen], caps[chosen], max(tolerance / 2, gap / 1000))
@@ -63,6 +62,10 @@ def first_guess(reference: ReferenceSet, caps: Floats) -> Floats:
     ordered = caps[outside_in]
     a[outside_in] = np.clip(1 - (np.cumsum(ordered) - ordered), 0, ordered)
     return a
+
+
+def _in_order(Ka: Floats, wanted: Mask) -> Ints:
+    return np.flatnonzero(wanted)[np.argsort(Ka[wanted], kind="stable")]
 
 
 def _some(violators: Ints) -> Ints:

@@ -9,7 +9,6 @@ from oddsmith.detectors.svm.solver import combined_rows, descend, first_guess
 from oddsmith.numerics.arrays import Floats
 from oddsmith.numerics.geometry import Geometry
 from oddsmith.numerics.gram import stored_distances
-from oddsmith.numerics.reference import ReferenceSet
 
 SEARCH_ROWS = 1000
 
@@ -51,14 +50,13 @@ class SVDD(Boundary):
         self.max_rows = max_rows
         self.random_state = random_state
 
-    def _bandwidth(self, geometry: Geometry, reference: ReferenceSet) -> float:
+    def _bandwidth(self, geometry: Geometry) -> float:
         grid = geometry.radius * np.linspace(0.02, 2, 100)
         if len(geometry.X) > SEARCH_ROWS:
             geometry = Geometry(geometry.X[self._draw(len(geometry.X), SEARCH_ROWS)])
-            reference = ReferenceSet(geometry.distinct.points)
         caps = geometry.distinct.counts / (self.nu * len(geometry.X))
-        gram_at = stored_distances(reference)
-        solved = {np.inf: first_guess(reference, caps)}
+        gram_at = stored_distances(geometry.reference)
+        solved = {np.inf: first_guess(geometry.reference, caps)}
 
         def minimum(sigma: float) -> float:
             a = solved[min(solved, key=lambda other: abs(other - sigma))].copy()
