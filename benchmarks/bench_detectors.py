@@ -60,7 +60,9 @@ def table(shape: str, seed: int) -> Floats:
 
 def _fit(name: str, X: Floats, seed: int) -> Any:
     made = oddsmith.detector(name)
-    return (made.set_params(random_state=seed) if "random_state" in made.get_params() else made).fit(X)
+    if hasattr(made, "random_state"):
+        made.random_state = seed
+    return made.fit(X)
 
 
 def _best(work: Callable[[], Any]) -> tuple[float, Any]:

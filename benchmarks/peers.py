@@ -18,7 +18,8 @@ from sklearn.mixture import GaussianMixture
 from sklearn.neighbors import LocalOutlierFactor, NearestNeighbors
 from sklearn.svm import OneClassSVM
 
-from oddsmith.detectors.egmm.mixtures import MOST_ROUNDS, RIDGE, TOLERANCE
+from oddsmith.detectors.egmm.mixtures import MOST_ROUNDS, TOLERANCE
+from oddsmith.detectors.egmm.moments import RIDGE
 from oddsmith.detectors.iforest import average_paths
 from oddsmith.numerics.arrays import Floats, Ints
 

@@ -12,7 +12,8 @@ from sklearn.mixture import GaussianMixture
 from threadpoolctl import threadpool_limits
 
 from oddsmith.detectors.egmm.ensemble import EGMM
-from oddsmith.detectors.egmm.mixtures import EM, in_panels, padded
+from oddsmith.detectors.egmm.mixtures import EM, padded
+from oddsmith.numerics.simd import as_panels
 from tests.detectors.tables import AWKWARD, TREACHEROUS, blobs, new_rows
 from tests.detectors.twins import giant_rows
 
@@ -21,6 +22,10 @@ TABLES = AWKWARD | TREACHEROUS
 
 def fit_mixture(Z, counts, starts):
     return EM(padded(Z), Z.shape[1], len(starts)).fit(counts, np.array(starts))
+
+
+def log_density(mixture, Z):
+    return mixture.log_density(as_panels(padded(Z, 4).astype(np.float32)))[: len(Z)]
 
 
 def log_joint(mixture, Z):
@@ -80,7 +85,7 @@ def test_em_takes_the_same_path_as_scikit_learn(d, k):
     rng = np.random.default_rng(d)
     Z = rng.standard_t(5, size=(700, d))
     bag = rng.integers(len(Z), size=len(Z))
-    ours = fit_mixture(Z, np.bincount(bag, minlength=len(Z)), bag[:k])
+    mixture, ours, left_out = fit_mixture(Z, np.bincount(bag, minlength=len(Z)), bag[:k])
     theirs = GaussianMixture(
         k,
         reg_covar=1e-4,
@@ -88,10 +93,10 @@ def test_em_takes_the_same_path_as_scikit_learn(d, k):
         means_init=Z[bag[:k]],
         precisions_init=np.tile(1e4 * np.eye(d), (k, 1, 1)),
     ).fit(Z[bag])
-    assert ours.mixture.rounds == (theirs.n_iter_ if k > 1 else 1)
-    assert_allclose(ours.log_density, theirs.score_samples(Z), rtol=2e-3)
-    assert_array_equal(ours.log_density, ours.mixture.log_density(in_panels(Z))[: len(Z)])
-    assert sorted(ours.left_out) == sorted(np.delete(ours.log_density, bag))
+    assert mixture.rounds == (theirs.n_iter_ if k > 1 else 1)
+    assert_allclose(ours, theirs.score_samples(Z), rtol=2e-3)
+    assert_array_equal(ours, log_density(mixture, Z))
+    assert sorted(left_out) == sorted(np.delete(ours, bag))
 
 
 def test_an_empty_component_is_dropped():
@@ -99,16 +104,14 @@ def test_an_empty_component_is_dropped():
     counts = (np.arange(len(Z)) > 0).astype(int)
     Z[0] = 100
     with_it, without = (fit_mixture(Z, counts, starts) for starts in ([1, 0, 2], [1, 2]))
-    assert len(with_it.mixture.peaks) == 2
-    assert_allclose(with_it.log_density, without.log_density, rtol=1e-5)
+    assert len(with_it[0].peaks) == 2
+    assert_allclose(with_it[1], without[1], rtol=1e-5)
 
 
 def test_the_density_integrates_to_one():
     Z, grid = blobs(columns=1), np.linspace(-15, 15, 3001)
-    mixture = fit_mixture(Z, np.ones(len(Z), int), np.arange(5)).mixture
-    assert np.exp(mixture.log_density(in_panels(grid[:, None])))[:3001].sum() * 0.01 == pytest.approx(
-        1, abs=1e-4
-    )
+    mixture = fit_mixture(Z, np.ones(len(Z), int), np.arange(5))[0]
+    assert np.exp(log_density(mixture, grid[:, None])).sum() * 0.01 == pytest.approx(1, abs=1e-4)
 
 
 def test_sizes_that_fit_badly_are_discarded():

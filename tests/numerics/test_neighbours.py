@@ -42,12 +42,12 @@ def test_neighbours_and_ties_are_those_of_float64(kind, n, d, k, seed):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize(("d", "k"), [(1, 3), (3, 150), (9, 7), (20, 4)])
+@pytest.mark.parametrize(("d", "k"), [(1, 3), (3, 150), (9, 7), (20, 4), (16, 30)])
 def test_a_deep_tree_prunes_no_neighbour(kind, d, k):
     rng = np.random.default_rng(0)
     points, new = rows(kind, 4500, d, rng), rows(kind, 1100, d, rng)
     search = Search(ReferenceSet(points))
-    check(search.among_points(k).part(slice(None, None, 90)), points[::90], points, k)
+    check(search.among_points(k).part(slice(None, None, 9)), points[::9], points, k)
     found = search.nearest(new, k)
     check(found.part(slice(None, None, 20)), new[::20], points, k)
     assert_array_equal(search.map(lambda _, near: near.point, new, k), found.point)

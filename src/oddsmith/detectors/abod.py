@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from oddsmith.detectors.base import parameters
 from oddsmith.detectors.subsampling import Subsampling
 from oddsmith.numerics.arrays import Floats, Ints
 from oddsmith.numerics.geometry import Geometry
@@ -12,6 +13,7 @@ from oddsmith.numerics.threads import blocks, in_threads
 WIDEST = 1e150  # keeps a variance finite where the distances are next to nothing
 
 
+@parameters
 class ABOD(Subsampling):
     """Minus the variance of the angles under which a row sees pairs of its neighbours.
 
@@ -36,20 +38,10 @@ class ABOD(Subsampling):
     4
     """
 
-    def __init__(
-        self,
-        k: int | None = None,
-        plain_angle: bool = False,
-        max_rows: int = 20_000,
-        random_state: int | None = 0,
-    ) -> None:
-        self.k = k
-        self.plain_angle = plain_angle
-        self.max_rows = max_rows
-        self.random_state = random_state
-
-    def _is_quadratic(self) -> bool:
-        return self.k is None
+    k: int | None = None
+    plain_angle: bool = False
+    max_rows: int = 20_000
+    random_state: int | None = 0
 
     def _fit_points(self, geometry: Geometry) -> Floats:
         self._require_count("k", 3, optional=True)

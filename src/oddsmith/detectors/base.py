@@ -1,6 +1,7 @@
 """What the built-in detectors have in common."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import ClassVar, Self
 
@@ -17,6 +18,7 @@ from oddsmith.numerics.arrays import Floats, Ints
 from oddsmith.numerics.geometry import Geometry
 
 LARGEST = 1e50  # ABOD divides by the fourth power of a distance, which must not overflow
+parameters = dataclass(eq=False, repr=False)  # makes a detector's constructor from its annotated fields
 
 
 class UnfittedError(InputError, NotFittedError):
@@ -56,6 +58,8 @@ class Detector(BaseEstimator, ABC):
         self.__dict__.pop("decision_scores_", None)  # a fit that fails leaves the detector unfitted
         geometry = X if isinstance(X, Geometry) else Geometry(self._encode(X, fitting=True))
         self._require_rows(geometry, 2)
+        if hasattr(self, "random_state"):
+            self._require_count("random_state", 0, optional=True)
         self.n_features_in_ = getattr(X, "shape", geometry.X.shape)[1]
         self._columns = _column_names(X)
         if self._sets_giant_rows_aside and len(geometry.giant_rows):

@@ -1,11 +1,12 @@
 """The extended isolation forest."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from oddsmith.detectors.base import Detector
-from oddsmith.detectors.iforest import average_paths
+from oddsmith.detectors.base import parameters
+from oddsmith.detectors.iforest import Isolation
 from oddsmith.numerics.arrays import Floats, Ints
 from oddsmith.numerics.distances import rough_median
 from oddsmith.numerics.geometry import Geometry
@@ -27,7 +28,8 @@ class SlantedForest(NamedTuple):
     path: Floats
 
 
-class EIF(Detector):
+@parameters
+class EIF(Isolation):
     """How few random slanted cuts isolate a row (Hariri, Carrasco Kind and Brunner, 2019).
 
     Each cut has a random direction in all the columns, and passes through a random point of the box around
@@ -50,17 +52,11 @@ class EIF(Detector):
     99
     """
 
-    def __init__(self, trees: int = 100, subsample: int = 256, random_state: int | None = 0) -> None:
-        self.trees = trees
-        self.subsample = subsample
-        self.random_state = random_state
+    subsample: int = 256
 
     def _fit(self, geometry: Geometry) -> Floats:
-        self._require_count("trees")
-        self._require_count("subsample", 2)
-        self._require_count("random_state", 0, optional=True)
         n, d = geometry.X.shape
-        psi = int(min(self.subsample, n))
+        psi, c = self._sample_size_and_paths(n)
         shape = self.trees, 2 ** (psi - 1).bit_length()
         rng = np.random.default_rng(self.random_state)
         samples = [rng.choice(n, psi, replace=False) for _ in range(self.trees)]
@@ -69,13 +65,9 @@ class EIF(Detector):
         starts = rng.integers(STARTS, size=shape, dtype=np.uint32)
         self.forest_ = SlantedForest(starts, np.full(shape, np.inf), np.zeros(shape))
         self.origin_ = rough_median(geometry.X)  # measured from here, values near 1e8 keep their digits
-        X, c = geometry.X - self.origin_, average_paths(psi)
-        self.typical_path_ = c[psi]
-
-        def grow(tree: int) -> None:
-            _grow(X, samples[tree], self.gaussians_, uniforms, c, *(part[tree] for part in self.forest_))
-
-        in_threads(grow, range(self.trees))
+        X = geometry.X - self.origin_
+        grow = partial(_grow, X, self.gaussians_, uniforms, c, self.forest_)
+        in_threads(lambda tree: grow(tree, samples[tree]), range(self.trees))
         return self._score(geometry.X)
 
     def _score(self, X: Floats) -> Floats:
@@ -96,16 +88,10 @@ def _projection(X: Floats, row: int, gaussians: Floats, start: int) -> float:
 
 @kernel(fastmath={"nnan", "nsz"})
 def _grow(
-    X: Floats,
-    rows: Ints,
-    gaussians: Floats,
-    uniforms: Floats,
-    c: Floats,
-    start: Ints,
-    threshold: Floats,
-    path: Floats,
+    X: Floats, gaussians: Floats, uniforms: Floats, c: Floats, forest: SlantedForest, tree: int, rows: Ints
 ) -> None:
     """Grow one tree on `rows`, filling in its `threshold` and `path`."""
+    start, threshold, path = forest.start[tree], forest.threshold[tree], forest.path[tree]
     d, leaves = X.shape[1], len(path)
     span = np.empty((2 * leaves, 3), np.int64)  # a node holds rows[first:stop], which have met `depth` cuts
     span[1, 0], span[1, 1], span[1, 2] = 0, len(rows), 0
@@ -139,9 +125,7 @@ def _grow(
 @kernel
 def _mean_paths(X: Floats, gaussians: Floats, start: Ints, threshold: Floats, path: Floats) -> Floats:
     trees, leaves = path.shape
-    means, nodes = np.empty(len(X)), np.empty(len(X), np.uint32)
-    for i in range(len(X)):
-        means[i] = 0
+    means, nodes = np.zeros(len(X)), np.empty(len(X), np.uint32)
     for t in range(trees):
         for i in range(len(X)):
             nodes[i] = 1

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddsmith.detectors.base import Detector
+from oddsmith.detectors.base import Detector, parameters
 from oddsmith.numerics.arrays import Floats, Ints
 from oddsmith.numerics.geometry import Geometry
 from oddsmith.numerics.jit import kernel, subkernel
@@ -27,7 +27,24 @@ class Forest(NamedTuple):
     path: Floats
 
 
-class IForest(Detector):
+@parameters
+class Isolation(Detector):
+    """What the two forests share."""
+
+    trees: int = 100
+    subsample: int = 2048
+    random_state: int | None = 0
+
+    def _sample_size_and_paths(self, rows: int) -> tuple[int, Floats]:
+        self._require_count("trees")
+        self._require_count("subsample", 2)
+        psi = int(min(self.subsample, rows))
+        c = average_paths(psi)
+        self.typical_path_ = c[psi]
+        return psi, c
+
+
+class IForest(Isolation):
     """How few random splits isolate a row (Liu, Ting and Zhou, 2008; thesis 5.4.2 and E.10).
 
     Scores lie in (0, 1]. Splits are parallel to the axes, so the scales of the columns do not matter, but a
@@ -49,26 +66,16 @@ class IForest(Detector):
     99
     """
 
-    def __init__(self, trees: int = 100, subsample: int = 2048, random_state: int | None = 0) -> None:
-        self.trees = trees
-        self.subsample = subsample
-        self.random_state = random_state
-
     def _fit(self, geometry: Geometry) -> Floats:
-        self._require_count("trees")
-        self._require_count("subsample", 2)
-        self._require_count("random_state", 0, optional=True)
         X = geometry.X
-        psi = min(self.subsample, len(X))
-        c = average_paths(psi)
+        psi, c = self._sample_size_and_paths(len(X))
         seeds = np.random.default_rng(self.random_state).integers(2**64, size=self.trees, dtype=np.uint64)
         shape = self.trees, 2 * psi - 1
         self.forest_ = Forest(*(np.zeros(shape, kind) for kind in (np.uint32, float, np.uint32, float)))
         self.samples_ = np.empty((self.trees, psi), np.uint32)
-        self.typical_path_ = c[psi]
 
         def grow(trees: slice) -> Floats:
-            return _grow(X, c, seeds[trees], self.samples_[trees], *(a[trees] for a in self.forest_))
+            return _grow(X, c, seeds[trees], self.samples_[trees], Forest(*(a[trees] for a in self.forest_)))
 
         # Growing a tree already finds the paths of the rows that it is grown on.
         paths = sum(in_threads(grow, blocks(self.trees, TREES_AT_ONCE)), np.zeros(len(X)))
@@ -79,10 +86,8 @@ class IForest(Detector):
 
     def _finish(self, X: Floats, paths: Floats, known: Ints) -> Floats:
         """Scores, given the summed `paths` of the rows that are `known` to each tree."""
-        in_threads(
-            lambda rows: _walk(X[rows], rows.start, known, *self.forest_, paths[rows]),
-            blocks(len(X), ROWS_AT_ONCE),
-        )
+        parts = blocks(len(X), ROWS_AT_ONCE)
+        in_threads(lambda rows: _walk(X[rows], rows.start, known, self.forest_, paths[rows]), parts)
         return np.exp2(-paths / (len(known) * self.typical_path_))
 
 
@@ -113,20 +118,12 @@ def _deal(state: np.uint64, deck: Ints, dealt: int) -> tuple[np.uint64, np.uint3
 
 
 @kernel
-def _grow(
-    X: Floats,
-    c: Floats,
-    seeds: Ints,
-    samples: Ints,
-    feature: Ints,
-    threshold: Floats,
-    child: Ints,
-    path: Floats,
-) -> Floats:
+def _grow(X: Floats, c: Floats, seeds: Ints, samples: Ints, forest: Forest) -> Floats:
     """Grow a tree from each seed, and sum each row's path over the trees whose sample holds it.
 
     Indices are unsigned, which spares numba's test for a negative one.
     """
+    feature, threshold, child, path = forest
     n, d = X.shape
     psi = samples.shape[1]
     total, x = np.empty(n), np.empty(psi)
@@ -178,17 +175,9 @@ def _grow(
 
 
 @kernel
-def _walk(
-    X: Floats,
-    first: int,
-    known: Ints,
-    feature: Ints,
-    threshold: Floats,
-    child: Ints,
-    path: Floats,
-    total: Floats,
-) -> None:
+def _walk(X: Floats, first: int, known: Ints, forest: Forest, total: Floats) -> None:
     """Add to `total` each row's path in the trees that do not know it. `X` starts at row number `first`."""
+    feature, threshold, child, path = forest
     n = len(X)
     rows, nodes, wanted = np.empty(n + 1, np.uint32), np.empty(n + 1, np.uint32), np.empty(n + 1, np.uint8)
     for t in range(len(child)):

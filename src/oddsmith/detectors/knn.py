@@ -1,11 +1,12 @@
 """Distance to the k-th nearest neighbour (thesis, section 5.3.1)."""
 
-from oddsmith.detectors.base import Detector
+from oddsmith.detectors.base import Detector, parameters
 from oddsmith.numerics.arrays import Floats
 from oddsmith.numerics.geometry import Geometry
 from oddsmith.numerics.neighbours import Neighbours
 
 
+@parameters
 class KNN(Detector):
     """The distance to the `k`-th nearest other row.
 
@@ -22,8 +23,7 @@ class KNN(Detector):
     array([2., 1., 2., 8.])
     """
 
-    def __init__(self, k: int = 5) -> None:
-        self.k = k
+    k: int = 5
 
     def _fit(self, geometry: Geometry) -> Floats:
         self._require_count("k")

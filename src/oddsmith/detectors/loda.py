@@ -1,11 +1,11 @@
 """LODA, the lightweight online detector of anomalies."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from oddsmith.detectors.base import Detector
+from oddsmith.detectors.base import Detector, parameters
 from oddsmith.numerics.arrays import Floats, Ints
 from oddsmith.numerics.geometry import Geometry
 from oddsmith.numerics.jit import in_place_kernel, kernel, subkernel
@@ -31,6 +31,7 @@ class Histograms(NamedTuple):
     surprise: Floats
 
 
+@parameters
 class LODA(Detector):
     """Mean negative log density in histograms of sparse random projections (Pevny, 2016; thesis 5.4.1, E.9).
 
@@ -53,13 +54,11 @@ class LODA(Detector):
 
     _sets_giant_rows_aside = True
 
-    def __init__(self, projections: int | None = None, random_state: int | None = 0) -> None:
-        self.projections = projections
-        self.random_state = random_state
+    projections: int | None = None
+    random_state: int | None = 0
 
     def _fit(self, geometry: Geometry) -> Floats:
         self._require_count("projections", optional=True)
-        self._require_count("random_state", 0, optional=True)
         n, d = geometry.X.shape
         rng = np.random.default_rng(self.random_state)
         count, used = self.projections or 3 * d, math.isqrt(d - 1) + 1
@@ -84,9 +83,9 @@ class LODA(Detector):
 
     def _score(self, X: Floats) -> Floats:
         def score(rows: slice) -> Floats:
-            return _mean_surprise(self._columns_of(X[rows]), self.features_, self.weights_, *self.histograms_)
+            return _total_surprise(self._columns_of(X[rows]), self.features_, self.weights_, self.histograms_)
 
-        return np.concatenate(in_threads(score, blocks(len(X), ROWS_AT_ONCE)))
+        return np.concatenate(in_threads(score, blocks(len(X), ROWS_AT_ONCE))) / len(self.weights_)
 
     def _columns_of(self, X: Floats) -> Floats:
         columns = np.empty(X.shape[::-1])
@@ -150,7 +149,7 @@ def _count_in_best_bins(
         for c in range(len(candidates)):
             edges[c], passed[c], sums[c] = 1, 0, 0
         for first in range(0, n, SEGMENT):
-            _pass_edges(places, first, before, candidates, n_log_n, edges, passed, sums)
+            _pass_edges(places, first, before, candidates, n_log_n, (edges, passed, sums))
         best = -np.inf
         for c in range(len(candidates)):
             value = sums[c] + n_log_n[n - passed[c]] + penalties[c]
@@ -161,17 +160,9 @@ def _count_in_best_bins(
 
 
 @subkernel
-def _pass_edges(
-    u: Ints,
-    first: int,
-    before: Ints,
-    candidates: Ints,
-    n_log_n: Floats,
-    edges: Ints,
-    passed: Ints,
-    sums: Floats,
-) -> None:
+def _pass_edges(u: Ints, first: int, before: Ints, candidates: Ints, n_log_n: Floats, progress: Any) -> None:
     """Carry each candidate past its edges that fall in one segment of the sorted `u`, from 0 to `WHOLE`."""
+    edges, passed, sums = progress
     segment, one = u[first : first + SEGMENT], np.uint64(1)  # unsigned indices spare a test for negative ones
     low, high = u[first - 1] if first else 0, segment[-1]
     if low == high:
@@ -208,13 +199,10 @@ def _pass_edges(
 
 
 @kernel
-def _mean_surprise(
-    columns: Floats, features: Ints, weights: Floats, low: Floats, high: Floats, bins: Ints, surprise: Floats
-) -> Floats:
+def _total_surprise(columns: Floats, features: Ints, weights: Floats, histograms: Histograms) -> Floats:
+    low, high, bins, surprise = histograms
     n = columns.shape[1]
-    Z, places, means = np.empty((1, n)), np.empty(n, np.uint32), np.empty(n)
-    for i in range(n):
-        means[i] = 0
+    Z, places, totals = np.empty((1, n)), np.empty(n, np.uint32), np.zeros(n)
     first = 0
     for p in range(len(bins)):
         D, start, stop, own = bins[p], low[p], high[p], surprise[first:]
@@ -225,7 +213,5 @@ def _mean_surprise(
                 u = (Z[0, i] - start) / (stop - start) + NUDGE
                 places[i] = min(u * D, D - 1) if start <= Z[0, i] <= stop else D
             for i in range(n):
-                means[i] += own[places[i]]
-    for i in range(n):
-        means[i] /= len(bins)
-    return means
+                totals[i] += own[places[i]]
+    return totals

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from oddsmith.detectors.base import parameters
 from oddsmith.detectors.subsampling import Subsampling
 from oddsmith.numerics.arrays import Floats, Ints
 from oddsmith.numerics.geometry import Geometry
@@ -11,6 +12,7 @@ from oddsmith.numerics.neighbours import Neighbours
 Lists = list[tuple[Ints, Neighbours]]
 
 
+@parameters
 class LOF(Subsampling):
     """How much denser a row's neighbours are than it is (Breunig, Kriegel, Ng and Sander, 2000).
 
@@ -33,13 +35,9 @@ class LOF(Subsampling):
     array([1.  , 1.  , 1.  , 1.  , 4.33])
     """
 
-    def __init__(self, k: int | None = None, max_rows: int = 20_000, random_state: int | None = 0) -> None:
-        self.k = k
-        self.max_rows = max_rows
-        self.random_state = random_state
-
-    def _is_quadratic(self) -> bool:
-        return self.k is None
+    k: int | None = None
+    max_rows: int = 20_000
+    random_state: int | None = 0
 
     def _fit_points(self, geometry: Geometry) -> Floats:
         self._require_count("k", optional=True)
@@ -54,16 +52,16 @@ class LOF(Subsampling):
         # With one or two distinct rows, there is no spacing but the distance between them.
         self._radius = radius = np.where(radius > 0, radius, near.distance.max() / 2 or 1.0)
         lists = self._with_ties(points, near, radius)
-        reach = self._reach(lists, radius, own=True)
+        reach = self._mean(lists, radius, radius, own=True, reach=True)
         self._density = 1 / reach
-        return reach * self._mean(lists, radius, self._density, own=True, at_least_distance=False)
+        return reach * self._mean(lists, radius, self._density, own=True)
 
     def _score(self, X: Floats) -> Floats:
         def factors(rows: Floats, near: Neighbours) -> Floats:
             radius = self._k_distance(near, own=False)
             lists = self._with_ties(rows, near, radius)
-            density = self._mean(lists, radius, self._density, own=False, at_least_distance=False)
-            return self._reach(lists, radius, own=False) * density
+            density = self._mean(lists, radius, self._density, own=False)
+            return self._mean(lists, radius, self._radius, own=False, reach=True) * density
 
         return self._search.map(factors, X, self._listed)
 
@@ -87,29 +85,22 @@ class LOF(Subsampling):
             lists.append((rows, near))
         return lists
 
-    def _reach(self, lists: Lists, radius: Floats, *, own: bool) -> Floats:
-        return self._mean(lists, radius, self._radius, own=own, at_least_distance=True)
-
     def _mean(
-        self, lists: Lists, radius: Floats, values: Floats, *, own: bool, at_least_distance: bool
+        self, lists: Lists, radius: Floats, values: Floats, *, own: bool, reach: bool = False
     ) -> Floats:
         means = np.empty(len(radius))
         for rows, near in lists:
-            means[rows] = _mean_within(*near, radius[rows], self._counts, values, own, at_least_distance)
+            means[rows] = _means(near, radius[rows], self._counts, values, own, reach)
         return means
 
 
 @kernel
-def _mean_within(
-    point: Ints,
-    distance: Floats,
-    radius: Floats,
-    counts: Ints,
-    values: Floats,
-    own: bool,
-    at_least_distance: bool,
-) -> Floats:
-    """The mean of `values` over the rows within each query's radius. If `own`, the first is the query."""
+def _means(near: Neighbours, radius: Floats, counts: Ints, values: Floats, own: bool, reach: bool) -> Floats:
+    """The mean of `values` over the rows within each query's radius. If `own`, the first is the query.
+
+    If `reach`, a value counts as at least its row's distance, which makes it a reachability distance.
+    """
+    point, distance = near
     means = np.empty(len(point), np.float64)
     for i in range(len(point)):
         total, rows = 0.0, 0
@@ -118,7 +109,7 @@ def _mean_within(
                 break
             p = np.uint64(point[i, j])
             copies = counts[p] - (own and j == 0)
-            total += copies * (max(values[p], distance[i, j]) if at_least_distance else values[p])
+            total += copies * (max(values[p], distance[i, j]) if reach else values[p])
             rows += copies
         means[i] = total / rows
     return means

@@ -6,6 +6,7 @@ from numbers import Real
 
 import numpy as np
 
+from oddsmith.detectors.base import parameters
 from oddsmith.detectors.subsampling import Subsampling
 from oddsmith.numerics.arrays import Floats, Ints
 from oddsmith.numerics.geometry import Geometry
@@ -17,6 +18,7 @@ STARTS = ("uniform", "median")
 Loss = Callable[[Floats], tuple[Floats, Floats]]  # residuals -> each one's loss, and its weight
 
 
+@parameters
 class RKDE(Subsampling):
     """Minus the log of a kernel density whose rows are reweighted by Hampel's loss (Kim and Scott, 2008).
 
@@ -42,19 +44,11 @@ class RKDE(Subsampling):
     4
     """
 
-    def __init__(
-        self,
-        sigma: float | None = None,
-        percentiles: Sequence[float] = (50, 95, 100),
-        start: str = "uniform",
-        max_rows: int = 10_000,
-        random_state: int | None = 0,
-    ) -> None:
-        self.sigma = sigma
-        self.percentiles = percentiles
-        self.start = start
-        self.max_rows = max_rows
-        self.random_state = random_state
+    sigma: float | None = None
+    percentiles: Sequence[float] = (50, 95, 100)
+    start: str = "uniform"
+    max_rows: int = 10_000
+    random_state: int | None = 0
 
     def _fit_points(self, geometry: Geometry) -> Floats:
         self._require_positive("sigma", optional=True)

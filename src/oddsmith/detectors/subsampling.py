@@ -22,9 +22,9 @@ class Subsampling(Detector):
 
     def _fit(self, geometry: Geometry) -> Floats:
         self._require_count("max_rows", 2)
-        self._require_count("random_state", 0, optional=True)
         X = geometry.X
-        self.fitted_rows_ = min(len(X), self.max_rows) if self._is_quadratic() else len(X)
+        quadratic = getattr(self, "k", None) is None  # a default k is a share of the rows
+        self.fitted_rows_ = min(len(X), self.max_rows) if quadratic else len(X)
         if self.fitted_rows_ == len(X):
             return self._fit_points(geometry)[geometry.distinct.of_row]
         warnings.warn(
@@ -40,9 +40,6 @@ class Subsampling(Detector):
     @abstractmethod
     def _fit_points(self, geometry: Geometry) -> Floats:
         """Learn from all of `geometry`, and score its distinct rows."""
-
-    def _is_quadratic(self) -> bool:
-        return True
 
     def _score_table(self, geometry: Geometry, sample: Ints) -> Floats:
         return self._score(geometry.X)

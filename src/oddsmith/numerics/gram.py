@@ -1,18 +1,18 @@
 """Sums over the RBF kernel K(x, z) = exp(-|x - z|^2 / (2 sigma^2)), right to five digits or more."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 
 from oddsmith.numerics.arrays import Floats, Ints, Mask
 from oddsmith.numerics.jit import in_place_kernel, kernel, subkernel
 from oddsmith.numerics.reference import ReferenceSet
-from oddsmith.numerics.simd import LONG, WIDE, aligned, as_double, load_long, prefetch, store, summed
+from oddsmith.numerics.simd import SHORT, WIDE, aligned, loader, prefetch, store, summed
 from oddsmith.numerics.threads import blocks, in_threads
 
 STRIP = 64  # rows that are measured together
 FAINT = 2.0**-40  # a sum below this share of the weights is taken again, relative to its largest term
+load_short = loader(SHORT)
 
 
 class Gram:
@@ -202,24 +202,19 @@ def _add_symmetric(cells: Floats, first: int, stop: int, weights: Floats, total:
         left, columns = strip * STRIP, (strip + 1) * STRIP
         for i in range(left, columns, 4):  # four rows for each pass over `total`
             at = left * columns // 2 + (i - left) * columns
-            own = weights[i], weights[i + 1], weights[i + 2], weights[i + 3]
-            sa = sb = sc = sd = load_long(weights, (0,)) * 0
-            for j in range(0, columns, LONG):
-                a, b = _doubles(cells, at + j), _doubles(cells, at + columns + j)
-                c, d = _doubles(cells, at + 2 * columns + j), _doubles(cells, at + 3 * columns + j)
-                w = load_long(weights, (j,))
+            sa = sb = sc = sd = load_short(weights, (0,)) * 0
+            wa, wb, wc, wd = sa + weights[i], sb + weights[i + 1], sc + weights[i + 2], sd + weights[i + 3]
+            for j in range(0, columns, SHORT):
+                prefetch(cells, (at + 4 * columns + 4 * j,))  # the next four rows
+                prefetch(cells, (at + 4 * columns + 4 * j + 16,))
+                a, b = load_short(cells, (at + j,)), load_short(cells, (at + columns + j,))
+                c, d = load_short(cells, (at + 2 * columns + j,)), load_short(cells, (at + 3 * columns + j,))
+                w = load_short(weights, (j,))
                 sa, sb, sc, sd = sa + w * a, sb + w * b, sc + w * c, sd + w * d
                 if j < left:
-                    mirrored = own[0] * a + own[1] * b + own[2] * c + own[3] * d
-                    store(total, (j,), load_long(total, (j,)) + mirrored)
+                    store(total, (j,), load_short(total, (j,)) + (wa * a + wb * b + wc * c + wd * d))
             for offset, added in enumerate((sa, sb, sc, sd)):
                 total[i + offset] += summed(added)
-
-
-@subkernel(forceinline=True)
-def _doubles(cells: Floats, at: int) -> Any:
-    prefetch(cells, (at + 512,))
-    return as_double(load_long(cells, (at,)))
 
 
 @kernel(fastmath={"contract", "nnan", "reassoc"})

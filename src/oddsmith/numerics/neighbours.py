@@ -36,13 +36,6 @@ class Neighbours(NamedTuple):
         return _first_rows(self.point, self.distance, counts, k, True)
 
 
-class TreeLevel(NamedTuple):
-    """For each node at one depth of the tree, the column that splits it and the value where it does."""
-
-    column: Ints
-    cut: Floats
-
-
 class Search:
     """Finds the `k` points nearest to each query, or all of them if there are fewer.
 
@@ -108,14 +101,14 @@ class Search:
         def walk(part: slice) -> None:
             asked = queries, framed, order[part], leaves[part]
             work = workspace(queries.shape[1], shape[1], own)
-            walk_tree(*asked, *tree, reference.unit, reference.error, least, work, *found)
+            walk_tree(asked, tree, reference.unit, reference.error, least, work, found)
 
         in_threads(walk, blocks(len(order), QUERIES_AT_ONCE))
         return found
 
 
-def _split(framed: Floats) -> tuple[Ints, list[TreeLevel]]:
-    """The rows in the leaves' order. All nodes of a level are halved at once, each on its widest column."""
+def _split(framed: Floats) -> tuple[Ints, list[tuple[Ints, Floats]]]:
+    """The rows in the leaves' order, and for each level, the widest column of each node and its cut."""
     n = len(framed)
     order, levels = np.arange(n), []
     for height in range(((n - 1) // WIDE).bit_length(), 0, -1):
@@ -128,7 +121,7 @@ def _split(framed: Floats) -> tuple[Ints, list[TreeLevel]]:
         keys = np.full((len(firsts), size), np.inf, np.float32)  # the last node may not be full
         keys.ravel()[:n] = framed.take(order * framed.shape[1] + column.repeat(size)[:n])
         places = np.argpartition(keys, size // 2, axis=1) + firsts
-        levels.append(TreeLevel(column, keys.ravel()[places[:, size // 2]]))
+        levels.append((column, keys.ravel()[places[:, size // 2]]))
         order = order[places[places < n]]
     return order.astype(np.uint32), levels
 

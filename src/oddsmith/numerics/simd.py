@@ -2,8 +2,8 @@
 
 numba vectorises only an innermost loop, so it cannot hold a tile of sums in registers as a matrix product
 must. These values can be held. `+ - * /`, `min` and `max` work element by element and broadcast a plain
-number. `<`, `<=` and `!=` give a uint64 with a bit for each element. They are LLVM's portable vectors, and
-exist only inside kernels.
+number; of two vectors, the more precise decides. `<`, `<=` and `!=` give a uint64 with a bit for each.
+They are LLVM's portable vectors, and exist only inside kernels.
 """
 
 import math
@@ -24,7 +24,6 @@ from oddsmith.numerics.arrays import Floats
 _features = getattr(config, "CPU_FEATURES", None)
 # Four float32 vectors of this width fill half of the registers: enough sums in flight to keep the core busy.
 WIDE = 64 if "+avx512f" in (get_host_cpu_features() if _features is None else _features) else 16
-LONG = WIDE // 4  # and so do eight float64 vectors of this width
 SHORT = 8
 intrinsic: Any = extending.intrinsic  # numba's annotation counts the typing context as an argument
 
@@ -68,7 +67,7 @@ def _address(context: Any, builder: Any, signature: Any, args: Any, vector: Vect
     return builder.bitcast(first, context.get_value_type(vector).as_pointer())
 
 
-def _loader(count: int) -> Any:
+def loader(count: int) -> Any:
     """`load(array, index)` is the vector from `array[index]` on, for a C-contiguous array and a tuple."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -77,7 +76,7 @@ def _loader(count: int) -> Any:
     return intrinsic(lambda _, array, index: (Vector(array.dtype, count)(array, index), emit))
 
 
-load, load_long, load_short, load_four = map(_loader, (WIDE, LONG, SHORT, 4))
+load = loader(WIDE)
 
 
 @intrinsic
@@ -90,14 +89,6 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
         builder.store(value, _address(context, builder, signature, args, stored), align=4)
 
     return types.none(array, index, vector), emit
-
-
-@intrinsic
-def as_double(_: Any, vector: Any) -> Any:
-    double = Vector(types.float64, vector.count)
-    return double(vector), lambda context, builder, _, args: builder.fpext(
-        *args, context.get_value_type(double)
-    )
 
 
 @intrinsic
@@ -154,9 +145,9 @@ def bit_count(_: Any, bits: Any) -> Any:
 
 
 def _broadcast(context: Any, builder: Any, value: Any, kind: Any, wanted: Vector) -> Any:
-    if kind == wanted:
-        return value
     vector = context.get_value_type(wanted)
+    if isinstance(kind, Vector):
+        return builder.fpext(value, vector)
     number = context.cast(builder, value, kind, wanted.dtype)
     first = builder.insert_element(vector(None), number, ir.IntType(32)(0))
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), vector.count)(None))
@@ -164,7 +155,8 @@ def _broadcast(context: Any, builder: Any, value: Any, kind: Any, wanted: Vector
 
 def _binary(function: Callable[..., Any], instruction: Callable[..., Any], result: Any = None) -> None:
     def vector_among(*kinds: Any) -> Any:
-        return next((kind for kind in kinds if isinstance(kind, Vector)), None)
+        vectors = [kind for kind in kinds if isinstance(kind, Vector)]
+        return max(vectors, key=lambda vector: vector.dtype.bitwidth, default=None)
 
     @type_callable(function)
     def result_type(_: Any) -> Any:

@@ -5,14 +5,16 @@ as in a study's workers, all of oddsmith runs on one thread.
 """
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from threading import Lock
 
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
 from threadpoolctl import ThreadpoolController
+
+_LOCK, _LIMIT, _inside = Lock(), ExitStack(), 0
 
 
 @cache
@@ -27,31 +29,24 @@ def thread_count() -> int:
     return int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1)  # Apple's BLAS has no controller
 
 
-class _SharedLimit:
-    """BLAS has one limit for the process. The first caller to enter sets it; the last restores it."""
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """BLAS rounds differently on several threads. Inside this block it keeps to one.
 
-    def __init__(self) -> None:
-        self._lock, self._inside, self._limit = Lock(), 0, ExitStack()
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._inside and any(library.num_threads > 1 for library in _blas().lib_controllers):
-                self._limit.enter_context(_blas().limit(limits=1))
-            self._inside += 1
-
-    def __exit__(self, *error: object) -> None:
-        with self._lock:
-            self._inside -= 1
-            if not self._inside:
-                self._limit.close()
-
-
-_ONE_THREAD = _SharedLimit()
-
-
-def one_thread() -> AbstractContextManager[None]:
-    """BLAS rounds differently on several threads. Inside this block it keeps to one."""
-    return _ONE_THREAD
+    It has one limit for the process. The first caller to enter sets it, and the last to leave restores it.
+    """
+    global _inside
+    with _LOCK:
+        if not _inside and any(library.num_threads > 1 for library in _blas().lib_controllers):
+            _LIMIT.enter_context(_blas().limit(limits=1))
+        _inside += 1
+    try:
+        yield
+    finally:
+        with _LOCK:
+            _inside -= 1
+            if not _inside:
+                _LIMIT.close()
 
 
 def in_threads[Piece, Done](work: Callable[[Piece], Done], pieces: Sequence[Piece]) -> list[Done]:

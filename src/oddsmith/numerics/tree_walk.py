@@ -35,23 +35,7 @@ def workspace(d: int, k: int, own: bool) -> tuple[np.ndarray, ...]:
 
 
 @in_place_kernel
-def walk_tree(
-    Q: Floats,
-    framed: Floats,
-    order: Ints,
-    homes: Ints,
-    P: Floats,
-    panels: Floats,
-    members: Ints,
-    low: Floats,
-    high: Floats,
-    unit: float,
-    error: float,
-    least: Floats,
-    work: Any,
-    point: Ints,
-    distance: Floats,
-) -> None:
+def walk_tree(asked: Any, tree: Any, unit: float, error: float, least: Floats, work: Any, lists: Any) -> None:
     """Fill in the lists of the queries `Q[order]`, which fall in the leaves `homes`, in groups of `WIDE`.
 
     Each query measures its home first. Then the group visits the leaves home ^ 0, home ^ 1, home ^ 2, ...,
@@ -61,6 +45,9 @@ def walk_tree(
     leaf a has measured leaf b, and then the least rough distance from a to each point of b. Few of b's points
     then need to measure a. Threads may race for it, since NaN is always safe.
     """
+    Q, framed, order, homes = asked
+    P, panels, members, low, high = tree
+    point, distance = lists
     scratch, best, rough, picks, exact, sorting, tallies = work
     sizes, active = tallies[0], tallies[1]
     k, d, width, full = point.shape[1], P.shape[1], len(low) // 2, picks.shape[1] - WIDE
@@ -106,8 +93,8 @@ def walk_tree(
                     count += home[i] != leaf
                     reached &= reached - ONE
             if count:
-                shortlists = limits, tile, rough, picks, sizes
-                found = _measure(framed, rows, active, count, panels, leaf, middle ^ step, *shortlists)
+                shortlists = active, limits, tile, rough, picks, sizes
+                found = _measure(framed, rows, count, panels, (leaf, middle ^ step), shortlists)
                 if len(least) and count == len(rows):
                     store(least, (middle, leaf, 0), load(tile, (4, 0)))
                 if not found:
@@ -123,9 +110,8 @@ def walk_tree(
                     kth = _widened(_bound(rough[i], sizes[i], k), half_norm, error)
                     sizes[i] = _keep(rough[i], picks[i], sizes[i], _widened(kth, half_norm, error))
                 if finished or sizes[i] > k + k // 2 + 4:  # rough distances cannot tell the rest apart
-                    _settle(
-                        picks[i, : sizes[i]], members, Q[row], P, exact, sorting, point[row], distance[row]
-                    )
+                    own_list = point[row], distance[row]
+                    _settle(picks[i, : sizes[i]], members, Q[row], P, (exact, sorting), own_list)
                     sizes[i], kth = 0, distance[row, k - 1] * distance[row, k - 1] * unit
                 _narrow(limits, reach, i, kth, half_norm, error)
 
@@ -182,24 +168,13 @@ def _within_reach(columns: Floats, low: Floats, high: Floats, reach: Floats) -> 
 
 
 @subkernel
-def _measure(
-    framed: Floats,
-    rows: Ints,
-    active: Ints,
-    wanted: int,
-    panels: Floats,
-    leaf: int,
-    next_leaf: int,
-    limits: Floats,
-    tile: Floats,
-    rough: Floats,
-    picks: Ints,
-    sizes: Ints,
-) -> bool:
+def _measure(framed: Floats, rows: Ints, wanted: int, panels: Floats, leaves: Any, shortlists: Any) -> bool:
     """Add to each active query's shortlist the leaf's points within its limit.
 
     Returns whether there were any. `tile[4]` receives each point's least distance from the queries.
     """
+    active, limits, tile, rough, picks, sizes = shortlists
+    leaf, next_leaf = leaves
     found, width, least = False, panels.shape[1], repeated(np.float32(np.inf))
     active[wanted] = active[wanted + 1] = active[wanted + 2] = active[wanted - 1]
     for at in range(0, wanted, 4):
@@ -256,17 +231,10 @@ def _keep(rough: Floats, picks: Ints, count: int, limit: float) -> np.uint64:
 
 
 @subkernel(fastmath={"nnan", "nsz"})
-def _settle(
-    picks: Ints,
-    members: Ints,
-    q: Floats,
-    P: Floats,
-    exact: Floats,
-    sorting: Ints,
-    point: Ints,
-    distance: Floats,
-) -> None:
+def _settle(picks: Ints, members: Ints, q: Floats, P: Floats, room: Any, own_list: Any) -> None:
     """Measure a query's shortlist exactly, and insert what belongs in its list."""
+    exact, sorting = room
+    point, distance = own_list
     k, count, last = np.uint64(len(point)), len(picks), len(picks) - 1
     for c in range(min(count, 16)):
         for f in range(0, min(len(q), 64), 8):

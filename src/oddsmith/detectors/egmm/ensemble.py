@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddsmith.detectors.base import Detector
-from oddsmith.detectors.egmm.mixtures import EM, Fitted, Mixture, in_panels, padded
+from oddsmith.detectors.base import Detector, parameters
+from oddsmith.detectors.egmm.mixtures import EM, Mixture, padded
 from oddsmith.numerics.arrays import Floats
 from oddsmith.numerics.geometry import Geometry
+from oddsmith.numerics.simd import as_panels
 from oddsmith.numerics.threads import blocks, in_threads, one_thread
 
 VARIANCE_KEPT = 0.95
@@ -42,6 +43,7 @@ class Bagged(NamedTuple):
     out_of_bag: float
 
 
+@parameters
 class EGMM(Detector):
     """Mean negative log density in an ensemble of Gaussian mixtures (thesis 5.1.2 and E.2).
 
@@ -66,15 +68,13 @@ class EGMM(Detector):
 
     _sets_giant_rows_aside = True
 
-    def __init__(self, components: int = 6, replicates: int = 15, random_state: int | None = 0) -> None:
-        self.components = components
-        self.replicates = replicates
-        self.random_state = random_state
+    components: int = 6
+    replicates: int = 15
+    random_state: int | None = 0
 
     def _fit(self, geometry: Geometry) -> Floats:
         self._require_count("components")
         self._require_count("replicates")
-        self._require_count("random_state", 0, optional=True)
         with one_thread():  # EM magnifies a difference in rounding
             self.projection_ = principal_axes(geometry.X)
             Z = padded(self.projection_(geometry.X))
@@ -88,7 +88,7 @@ class EGMM(Detector):
 
     def _score(self, X: Floats) -> Floats:
         def log_density(block: slice) -> Floats:
-            panels = in_panels(self.projection_(X[block]))
+            panels = as_panels(padded(self.projection_(X[block]), 4).astype(np.float32))
             by_size = [_mean([m.log_density(panels) for m in self.mixtures_[size]]) for size in self.kept_]
             return _mean(by_size)[: block.stop - block.start]
 
@@ -117,7 +117,7 @@ def principal_axes(X: Floats) -> Projection:
 def _bag(Z: Floats, d: int, k: int, generators: Sequence[np.random.Generator]) -> Bagged:
     n, em = len(Z), EM(Z, d, k)
 
-    def replicate(rng: np.random.Generator) -> Fitted:
+    def replicate(rng: np.random.Generator) -> tuple[Mixture, Floats, Floats]:
         draws = rng.integers(n, size=(n,))
         return em.fit(np.bincount(draws, minlength=n), starts=draws[:k])
 

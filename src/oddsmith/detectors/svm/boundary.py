@@ -4,6 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 
+from oddsmith.detectors.base import parameters
 from oddsmith.detectors.subsampling import Subsampling
 from oddsmith.detectors.svm.solver import solve
 from oddsmith.numerics.arrays import Floats
@@ -11,13 +12,16 @@ from oddsmith.numerics.geometry import Geometry
 from oddsmith.numerics.gram import KernelSum
 
 
+@parameters
 class Boundary(Subsampling):
     """Encloses all but a share `nu` of the rows. A score is positive outside the boundary."""
 
     _sets_giant_rows_aside = True
 
-    nu: float
-    sigma: float | None
+    nu: float = 0.1
+    sigma: float | None = None
+    max_rows: int = 20_000
+    random_state: int | None = 0
 
     def _fit_points(self, geometry: Geometry) -> Floats:
         self._require_positive("nu", 1)

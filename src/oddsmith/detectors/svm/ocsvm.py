@@ -32,18 +32,6 @@ class OCSVM(Boundary):
     array([False,  True])
     """
 
-    def __init__(
-        self,
-        nu: float = 0.1,
-        sigma: float | None = None,
-        max_rows: int = 20_000,
-        random_state: int | None = 0,
-    ) -> None:
-        self.nu = nu
-        self.sigma = sigma
-        self.max_rows = max_rows
-        self.random_state = random_state
-
     def _bandwidth(self, geometry: Geometry) -> float:
         counts = geometry.distinct.counts
         near, far = geometry.neighbours(2).distance[:, -1], geometry.reference.farthest()

@@ -4,7 +4,6 @@ minimise a'Ka  subject to  sum(a) = 1  and  0 <= a <= caps.
 """
 
 import warnings
-from typing import NamedTuple
 
 import numpy as np
 
@@ -19,18 +18,12 @@ MOST_ROUNDS = 1000
 MOST_STEPS = 100_000
 
 
-class Solution(NamedTuple):
-    a: Floats
-    Ka: Floats
-    rho: float  # the value of Ka on the boundary
-
-
-def solve(reference: ReferenceSet, sigma: float, caps: Floats, tolerance: float) -> Solution:
-    """Solve until no pair of points violates the optimality conditions by more than `tolerance`.
+def solve(rows: ReferenceSet, sigma: float, caps: Floats, tolerance: float) -> tuple[Floats, Floats, float]:
+    """a, Ka and its value on the boundary, once no pair violates optimality by more than `tolerance`.
 
     Each round solves the problem of some violators alone, and then updates Ka by matrix products.
     """
-    gram, a = Gram(reference, sigma), first_guess(reference, caps)
+    gram, a = Gram(rows, sigma), first_guess(rows.points, caps)
     Ka = gram.times(a)
     for _ in range(MOST_ROUNDS):
         highest = Ka[a > 0].max()
@@ -44,7 +37,7 @@ def solve(reference: ReferenceSet, sigma: float, caps: Floats, tolerance: float)
             rising = _in_order(Ka, (a < caps) & (Ka < highest))
             falling = _in_order(Ka, (a > 0) & (Ka > highest - gap))
             chosen = np.union1d(_some(rising), _some(falling[::-1]))
-            K, part = Gram(ReferenceSet(reference.points[chosen]), sigma).matrix(), a[chosen]
+            K, part = Gram(ReferenceSet(rows.points[chosen]), sigma).matrix(), a[chosen]
             descend(K, part, Ka[chosen], caps[chosen], max(tolerance / 2, gap / 1000))
             a[chosen] = part
         Ka += gram.times(a - before)
@@ -52,12 +45,12 @@ def solve(reference: ReferenceSet, sigma: float, caps: Floats, tolerance: float)
         warnings.warn(
             f"The one-class solver stopped at a gap of {gap:.1g}, not {tolerance:.1g}.", stacklevel=2
         )
-    return Solution(a, Ka, _boundary(a, Ka, caps))
+    return a, Ka, _boundary(a, Ka, caps)
 
 
-def first_guess(reference: ReferenceSet, caps: Floats) -> Floats:
+def first_guess(points: Floats, caps: Floats) -> Floats:
     """Fill the caps from the outside in, which is nearly the solution when sigma is large."""
-    outside_in = np.argsort(-squared_norms(reference.points - reference.points.mean(axis=0)), kind="stable")
+    outside_in = np.argsort(-squared_norms(points - points.mean(axis=0)), kind="stable")
     a = np.empty(len(caps))
     ordered = caps[outside_in]
     a[outside_in] = np.clip(1 - (np.cumsum(ordered) - ordered), 0, ordered)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from oddsmith.detectors.base import parameters
 from oddsmith.detectors.svm.boundary import Boundary
 from oddsmith.detectors.svm.solver import combined_rows, descend, first_guess
 from oddsmith.numerics.arrays import Floats
@@ -13,6 +14,7 @@ from oddsmith.numerics.gram import stored_distances
 SEARCH_ROWS = 1000
 
 
+@parameters
 class SVDD(Boundary):
     """The squared distance from the centre of a ball in feature space, less its squared radius.
 
@@ -38,17 +40,7 @@ class SVDD(Boundary):
     array([False,  True])
     """
 
-    def __init__(
-        self,
-        nu: float = 0.5,
-        sigma: float | None = None,
-        max_rows: int = 20_000,
-        random_state: int | None = 0,
-    ) -> None:
-        self.nu = nu
-        self.sigma = sigma
-        self.max_rows = max_rows
-        self.random_state = random_state
+    nu: float = 0.5
 
     def _bandwidth(self, geometry: Geometry) -> float:
         grid = geometry.radius * np.linspace(0.02, 2, 100)
@@ -56,7 +48,7 @@ class SVDD(Boundary):
             geometry = Geometry(geometry.X[self._draw(len(geometry.X), SEARCH_ROWS)])
         caps = geometry.distinct.counts / (self.nu * len(geometry.X))
         gram_at = stored_distances(geometry.reference)
-        solved = {np.inf: first_guess(geometry.reference, caps)}
+        solved = {np.inf: first_guess(geometry.distinct.points, caps)}
 
         def minimum(sigma: float) -> float:
             a = solved[min(solved, key=lambda other: abs(other - sigma))].copy()
