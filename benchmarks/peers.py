@@ -5,6 +5,7 @@ Each takes the rows and our fitted detector, from which it reads the parameters.
 
 import math
 import warnings
+from importlib.util import find_spec
 from typing import Any
 
 import faiss
@@ -17,6 +18,7 @@ from sklearn.metrics import euclidean_distances
 from sklearn.mixture import GaussianMixture
 from sklearn.neighbors import LocalOutlierFactor, NearestNeighbors
 from sklearn.svm import OneClassSVM
+lazy import isotree
 
 from oddsmith.detectors.egmm.mixtures import MOST_ROUNDS, TOLERANCE
 from oddsmith.detectors.egmm.moments import RIDGE
@@ -183,6 +185,20 @@ def eif(X: Floats, ours: Any) -> Floats:
     return np.exp2(-total / (ours.trees * c[psi]))
 
 
+def eif_by_isotree(X: Floats, ours: Any) -> Floats:
+    """Its cuts fall uniformly between the extreme projections, not through a point of the rows' box."""
+    forest = isotree.IsolationForest(
+        ntrees=ours.trees,
+        sample_size=min(ours.subsample, len(X)),
+        ndim=X.shape[1],
+        coefs="normal",
+        standardize_data=False,
+        missing_action="fail",
+        nthreads=1,
+    )
+    return forest.fit(X).predict(X)
+
+
 PEERS = {
     "tmd": {"NumPy": tmd},
     "knn": {
@@ -197,7 +213,8 @@ PEERS = {
     "svdd": {"scikit-learn": svdd},
     "loda": {"PyOD": loda},
     "iforest": {"coniferest": iforest},
-    "eif": {"NumPy": eif},
+    # isotree takes minutes to build, so it is not among the requirements.
+    "eif": {"NumPy": eif} | ({"isotree": eif_by_isotree} if find_spec("isotree") else {}),
     "dte-np": {
         "faiss": lambda X, ours: _by_faiss(X, ours.k_).mean(axis=1),
         "scikit-learn": lambda X, ours: _by_scikit_learn(X, ours.k_).mean(axis=1),

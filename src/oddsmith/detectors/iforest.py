@@ -75,7 +75,9 @@ class IForest(Isolation):
         self.samples_ = np.empty((self.trees, psi), np.uint32)
 
         def grow(trees: slice) -> Floats:
-            return _grow(X, c, seeds[trees], self.samples_[trees], Forest(*(a[trees] for a in self.forest_)))
+            return _grow(
+                X, c, seeds[trees], self.samples_[trees], Forest._make(a[trees] for a in self.forest_)
+            )
 
         # Growing a tree already finds the paths of the rows that it is grown on.
         paths = sum(in_threads(grow, blocks(self.trees, TREES_AT_ONCE)), np.zeros(len(X)))

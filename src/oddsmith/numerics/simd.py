@@ -93,11 +93,10 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
 
 @intrinsic
 def summed(_: Any, vector: Any) -> Any:
-    """The sum of the elements, in any order."""
+    """The sum of a float64 vector's elements, in any order."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        zero = args[0].type.element(0)
-        name = f"llvm.vector.reduce.fadd.v{vector.count}{zero.type.intrinsic_name}"
+        name, zero = f"llvm.vector.reduce.fadd.v{vector.count}f64", ir.DoubleType()(0)
         return _call(builder, name, zero.type, [zero, *args], fastmath=("reassoc",))
 
     return vector.dtype(vector), emit
