@@ -9,10 +9,11 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from functools import cache, partial
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from oddsmith.errors import InputError
-from oddsmith.execution.pool import Job, LostAnswer, Pool
+from oddsmith.execution.pool import Job, Pool
 from oddsmith.execution.sandbox import MachineError, Sandbox
 
 try:
@@ -31,7 +32,7 @@ log = logging.getLogger(__name__)
 class ClusterPool(Pool):
     """Dask recomputes what a dead worker held. No wait here relies on that: a lost job is submitted anew."""
 
-    patience = 15.0
+    patience = 15.0  # seconds without any answer, after which the cluster is checked
 
     def __init__(self, scheduler: Any) -> None:
         """`scheduler` is an address, or a `Client`, which stays open afterwards."""
@@ -50,6 +51,7 @@ class ClusterPool(Pool):
         self._published: list[str] = []
         self._slots, self._counted = 1, -float("inf")
         self._waiting = False
+        self._finished: SimpleQueue[Any] = SimpleQueue()
 
     @property
     def slots(self) -> int:
@@ -66,19 +68,25 @@ class ClusterPool(Pool):
         return partial(_fetch, name)
 
     def _submit(self, job: Job[Any]) -> Any:
-        return self._client.submit(_in_sandbox, self._run, job, key=f"oddsmith-{uuid.uuid4().hex}")
+        future = self._client.submit(_in_sandbox, self._run, job, key=f"oddsmith-{uuid.uuid4().hex}")
+        future.add_done_callback(self._finished.put)
+        return future
 
-    def _answer(self, future: Any) -> Any:
+    def _collect[Value](self, running: dict[Any, Job[Value]]) -> list[Value]:
         try:
-            if future.status not in ("pending", "lost"):
-                return future.result(timeout=ANSWER_SECONDS)
-        except (CancelledError, distributed.KilledWorker, OSError) as error:
-            if future.status == "error" or not isinstance(error, TimeoutError):
-                raise MachineError(
-                    f"The cluster dropped a task ({error}). Run the same command to go on."
-                ) from None
-        future.release()
-        raise LostAnswer
+            due = [self._finished.get(timeout=self.patience)]
+            due += [self._finished.get() for _ in range(self._finished.qsize())]
+        except Empty:
+            due = list(running) if self._has_stalled() else []
+        answers = []
+        for future in filter(running.__contains__, due):
+            job = running.pop(future)
+            try:
+                answers.append(_answer(future))
+            except TimeoutError:
+                future.release()
+                running[self._submit(job)] = job
+        return answers
 
     def _has_stalled(self) -> bool:
         tasks_by_worker = self._client.processing()
@@ -94,6 +102,18 @@ class ClusterPool(Pool):
             self._client.run(_release, self._run, on_error="ignore")
         if self._own_client:
             self._client.close()
+
+
+def _answer(future: Any) -> Any:
+    """Raises TimeoutError if the answer will not come, through no fault of the job."""
+    if future.status in ("pending", "lost"):
+        raise TimeoutError
+    try:
+        return future.result(timeout=ANSWER_SECONDS)
+    except (CancelledError, distributed.KilledWorker, OSError) as error:
+        if isinstance(error, TimeoutError) and future.status != "error":
+            raise
+        raise MachineError(f"The cluster dropped a task ({error}). Run the same command to go on.") from None
 
 
 # What follows runs on the Dask workers.

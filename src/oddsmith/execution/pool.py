@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import islice
-from queue import Empty, LifoQueue, SimpleQueue
+from queue import LifoQueue
 from typing import Any, Self
 
 from oddsmith.execution.sandbox import Sandbox
@@ -13,47 +13,19 @@ type Job[Value] = Callable[[Sandbox], Value]
 JOBS_A_SLOT = 4
 
 
-class LostAnswer(Exception):
-    """A job's answer will not come, through no fault of the job."""
-
-
 class Pool(ABC):
-    patience: float | None = None  # seconds without any answer, after which the pool is checked
-
     def run[Value](self, jobs: Iterable[Job[Value]]) -> Iterator[list[Value]]:
         """Yield the jobs' answers in batches, as they finish. Only a few jobs are drawn ahead."""
         waiting = iter(jobs)
-        finished: SimpleQueue[Any] = SimpleQueue()
         running: dict[Any, Job[Value]] = {}
-
-        def start(job: Job[Value]) -> None:
-            future = self._submit(job)
-            running[future] = job
-            future.add_done_callback(finished.put)
-
         while True:
             for job in islice(waiting, max(0, JOBS_A_SLOT * self.slots - len(running))):
-                start(job)
+                running[self._submit(job)] = job
             if not running:
                 return
-            answers = []
-            for future in self._due(finished, running):
-                job = running.pop(future)
-                try:
-                    answers.append(self._answer(future))
-                except LostAnswer:
-                    start(job)
+            answers = self._collect(running)
             if answers:
                 yield answers
-
-    def _due(self, finished: SimpleQueue[Any], running: dict[Any, Job[Any]]) -> list[Any]:
-        """Wait for futures that are done. If the pool has stalled, all are due."""
-        try:
-            done = [finished.get(timeout=self.patience)]
-        except Empty:
-            return list(running) if self._has_stalled() else []
-        done += [finished.get() for _ in range(finished.qsize())]
-        return [future for future in done if future in running]
 
     def __enter__(self) -> Self:
         return self
@@ -70,11 +42,9 @@ class Pool(ABC):
     @abstractmethod
     def _submit(self, job: Job[Any]) -> Any: ...
 
-    def _answer(self, future: Any) -> Any:
-        return future.result()
-
-    def _has_stalled(self) -> bool:
-        return False
+    @abstractmethod
+    def _collect[Value](self, running: dict[Any, Job[Value]]) -> list[Value]:
+        """Wait for some of the futures, take them out of `running`, and give their answers."""
 
     @abstractmethod
     def __exit__(self, *error: object) -> None: ...
@@ -100,6 +70,13 @@ class LocalPool(Pool):
 
     def _submit[Value](self, job: Job[Value]) -> Future[Value]:
         return self._threads.submit(self._in_sandbox, job)
+
+    def _collect[Value](self, running: dict[Any, Job[Value]]) -> list[Value]:
+        wait(running, return_when=FIRST_COMPLETED)
+        done = [future for future in running if future.done()]  # in the order in which they were given
+        for future in done:
+            del running[future]
+        return [future.result() for future in done]
 
     def _in_sandbox[Value](self, job: Job[Value]) -> Value:
         sandbox = self._idle.get()
