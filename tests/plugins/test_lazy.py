@@ -54,6 +54,8 @@ def scores_in_a_worker(algorithm, seeds=(0,)):
         ("lazy import lab.part", "lab.part.pick(X)"),
         ("lazy import lab.part\nlazy import lab.other", "lab.part.pick(X)"),
         ("lazy import lab.part as part", "(lambda: part.pick(X))()"),
+        ("lazy import lab.part", "(lambda: lab.part.pick(X))()"),
+        ("import lab.part", "(lambda: lab.part.pick(X))()"),
         ("lazy from lab import part", "part.pick(X)"),
         ("lazy from lab.part import pick", "pick(X)"),
         ("lazy import lab.other", "lab.other.pick(X)"),
@@ -148,3 +150,13 @@ def test_a_relative_import_that_fails_hides_no_later_import(save):
         save(f"K = {value}", "k.py")
         fingerprints.add(resolve("lab:mine")[0].fingerprint)
     assert len(fingerprints) == 2
+
+
+def test_a_librarys_submodule_that_loads_on_first_use_is_no_edit():
+    script = """import numpy as np
+from oddsmith.plugins.algorithm import resolve
+def mine(X): return np.polynomial.polynomial.polyval(X[:, 0], [1, 2])
+before = resolve(mine)[0].fingerprint
+mine(np.ones((2, 2)))
+assert resolve(mine)[0].fingerprint == before"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from oddsmith.numerics.seeds import digest
-from oddsmith.plugins.pickling import Pickler
+from oddsmith.plugins.pickling import SUBMODULES, Pickler
 from oddsmith.plugins.snapshot import Snapshot, imports
 
 # What Python and pydantic derive from a class. It holds line numbers and addresses, even in __doc__.
@@ -68,7 +68,10 @@ class Fingerprint:
             return self._imported(thing.__module__, thing.__qualname__)
         self.holds_code = self.holds_code or thing.__module__ in ("__main__", None)
         if isinstance(thing, FunctionType):
-            return [thing.__code__, by_value[2]]  # its defaults, its closure and the globals that it uses
+            state, attributes = by_value[2]  # its defaults, its closure and the globals that it uses
+            for module in attributes.pop(SUBMODULES):  # which of a library's are loaded yet is no edit
+                self.snapshot.add(module.__name__)
+            return [thing.__code__, state, attributes]
         members = {name: value for name, value in vars(thing).items() if name not in _DERIVED}
         return [thing.__qualname__, thing.__bases__, members]
 

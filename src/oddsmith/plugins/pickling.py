@@ -8,11 +8,14 @@ import io
 import pkgutil
 import sys
 from annotationlib import Format, ForwardRef, call_evaluate_function
+from collections.abc import Iterator
 from functools import partial
-from types import FunctionType, LazyImportType
+from types import CodeType, FunctionType, LazyImportType, ModuleType
 from typing import Any, ParamSpec, TypeAliasType, TypeVar, TypeVarTuple
 
 import cloudpickle
+
+SUBMODULES = "_cloudpickle_submodules"  # among a pickled function's attributes: what to import with it
 
 
 def dumps(thing: Any) -> bytes:
@@ -43,16 +46,29 @@ class Pickler(cloudpickle.Pickler):
         bare = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
         for name in ("name", "qualname", "module", "doc", "defaults", "kwdefaults", "dict"):
             setattr(bare, f"__{name}__", getattr(function, f"__{name}__"))
-        _, attributes = super()._dynamic_function_reduce(bare)[2]
-        _resolve_lazy_imports(function, used=attributes["__globals__"])
-        return super()._dynamic_function_reduce(bare)
+        reduction = super()._dynamic_function_reduce(bare)
+        _, attributes = reduction[2]
+        used = attributes["__globals__"]
+        attributes[SUBMODULES] += _submodules(set(_names(function.__code__)), used)
+        for name, value in used.items():
+            if isinstance(value, LazyImportType):
+                used[name] = value.resolve()
+        return reduction
 
 
-def _resolve_lazy_imports(function: FunctionType, used: dict[str, Any]) -> None:
-    for module in list(sys.lazy_modules):  # resolving the name a, after `lazy import a.b`, leaves b lazy
+def _submodules(names: set[str], used: dict[str, Any]) -> list[Any]:
+    """After `import a.b`, code names only a. cloudpickle misses a b that is lazy or in a nested function."""
+    found = []
+    for module in sorted({*sys.modules, *sys.lazy_modules}):
         package, *parts = module.split(".")
-        if package in used and parts and set(parts) <= set(function.__code__.co_names):
-            pkgutil.resolve_name(module)
-    for name, value in used.items():
-        if isinstance(value, LazyImportType):
-            function.__globals__[name] = value.resolve()
+        is_package = isinstance(used.get(package), ModuleType | LazyImportType)
+        if is_package and parts and names.issuperset(parts):
+            found.append(sys.modules.get(module) or pkgutil.resolve_name(module))
+    return [each for each in found if isinstance(each, ModuleType)]
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _names(inner)
