@@ -82,10 +82,10 @@ def imports(code: bytes | CodeType, package: str | None = None) -> Iterator[str]
         code = compile(code, "<detector>", "exec") if isinstance(code, bytes) else code
     except SyntaxError:  # a broken file is for its importer to meet, if it ever does
         return
-    statement: Any
     for kind, statement in ModuleFinder().scan_opcodes(code):
         if kind != "store":
-            level, names, module = statement if kind == "relative_import" else (0, *statement)
+            level: int = statement[0] if kind == "relative_import" else 0
+            names, module = statement[-2:]
             with suppress(ImportError):  # a relative import may have no package to start from
                 module = importlib.util.resolve_name("." * level + module, package)
                 yield module
