@@ -43,6 +43,13 @@ def test_a_constant_column_that_moves_is_counted_once():
         oddsmith.score(readings(100, seed=1).assign(errors=3), model)
 
 
+@pytest.mark.parametrize("budget", [0.001, 0.99])
+def test_a_few_tied_rows_make_a_model_under_any_budget(budget, tmp_path):
+    history = pd.DataFrame({"grade": np.resize([1, 2, 3, 4, 4], 25)})
+    oddsmith.fit(history, detector="tmd", alerts=budget, out=tmp_path)
+    assert oddsmith.score(pd.DataFrame({"grade": [3, 90]}), tmp_path)["alert"].tolist()[1] == 1
+
+
 def test_rows_with_times_set_the_threshold_on_later_rows():
     history, later = (drifting(*span, slope=0.01).drop(columns="kind") for span in ((0, 1000), (1000, 1100)))
     rates = {}

@@ -7,7 +7,7 @@ import numpy as np
 
 from oddsmith.advice.members import mean_ranks, with_novelty
 from oddsmith.errors import InputError
-from oddsmith.numerics.arrays import Floats
+from oddsmith.numerics.arrays import Floats, Mask
 
 FEWEST_VALUES = 30
 SMALL_TIE = 5  # times the budget
@@ -60,6 +60,10 @@ class Ranking(NamedTuple):
         is_small = excess <= MOST_TIED and reached <= SMALL_TIE * wanted
         alerts = not excess or is_far or (not only_far_ties and (is_first or is_small))
         return float(np.nextafter(last, -np.inf) if alerts else last)
+
+    def ordinary(self, budget: float, only_far_ties: bool = False) -> Mask:
+        """The rows that are not above the `threshold`. The lowest always count."""
+        return self.scores <= max(self.threshold(budget, only_far_ties), float(self.scores.min()))
 
 
 def _is_far(tie: float, lower: Floats) -> bool:

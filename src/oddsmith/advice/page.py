@@ -98,7 +98,7 @@ def _distribution(model: Model) -> Picture:
 def _first_reasons(model: Model) -> Counter[str]:
     """How often each column is the first reason, among the rows of the table that would alert."""
     ranking, share = history_ranking(model)
-    is_top = ranking.scores > ranking.threshold(share)
+    is_top = ~ranking.ordinary(share)
     caught = model.anomalies.X[model.calibration.anomalous > model.threshold]
     causes = Neighbourhood(model.normal.X[~is_top]).causes(np.vstack([model.normal.X[is_top], caught]), ())
     return Counter(model.encoder.sources[cause.features[0]] for cause in causes)

@@ -10,7 +10,7 @@ from oddsmith.advice.calibration import MOST_FITTED, sample
 from oddsmith.advice.members import Member
 from oddsmith.advice.neighbourhood import Neighbourhood
 from oddsmith.advice.standing import Standing
-from oddsmith.numerics.arrays import Floats, Ints
+from oddsmith.numerics.arrays import Floats, Ints, Mask
 from oddsmith.tables.encoder import Encoder
 from oddsmith.tables.table import Table
 
@@ -32,15 +32,20 @@ class Review:
         ranking: Ranking,
         budget: float,
     ) -> None:
-        def rows_up_to(highest: float) -> Neighbourhood:
-            rows = np.flatnonzero(ranking.scores <= max(highest, float(ranking.scores.min())))
-            return Neighbourhood(features_of(sample(rows, MOST_FITTED, np.random.default_rng(0))))
+        def neighbourhood(rows: Mask) -> Neighbourhood:
+            return Neighbourhood(
+                features_of(sample(np.flatnonzero(rows), MOST_FITTED, np.random.default_rng(0)))
+            )
 
         self._encoder, self._members = encoder, members
-        threshold = ranking.threshold(budget)
-        tail_end = ranking.threshold(min(budget, TAIL), only_far_ties=True)
-        self._ordinary = rows_up_to(threshold)
-        self.standing = Standing(self._ordinary if tail_end == threshold else rows_up_to(tail_end))
+        ordinary, with_tail = (
+            ranking.ordinary(budget),
+            ranking.ordinary(min(budget, TAIL), only_far_ties=True),
+        )
+        self._ordinary = neighbourhood(ordinary)
+        self.standing = Standing(
+            self._ordinary if (ordinary == with_tail).all() else neighbourhood(with_tail)
+        )
 
     def explain(self, alerts: Table, fitted: bool) -> pd.Series:
         """The reasons for each of the rows, by its number. They also count toward `standing`."""
