@@ -11,7 +11,7 @@ from statsmodels.stats.multitest import multipletests
 from benchmarks.evidence.coverage import World, simulate
 from oddsmith.analysis.comparison import leaderboard as boards
 from oddsmith.analysis.comparison import rankings
-from oddsmith.analysis.selection import select
+from oddsmith.analysis.selection import complete_cases, select
 from oddsmith.errors import InputError
 from oddsmith.stats.paired import estimate, held_out_margin, holm
 from tests.analysis.simulated import simulated_study
@@ -234,3 +234,12 @@ def test_the_leader_on_each_parentset_is_that_of_its_own_leaderboard():
         rivals = alone.rivals(alone.order[0])
         assert (row.leader, row.ahead_of) == (alone.order[0], (rivals.verdict == "ahead").sum())
         assert row.not_ahead_of == ", ".join(rivals.other[rivals.verdict != "ahead"])
+
+
+def test_a_detector_that_would_cost_half_of_the_benchmarks_takes_no_other_with_it():
+    # The second and third have opposite ends of the study. The fourth has less, but all within the second's.
+    benchmark = np.arange(100)
+    scored = np.column_stack([benchmark < 100, benchmark < 60, benchmark >= 45, benchmark < 52])
+    common, compared = complete_cases(scored)
+    assert compared.tolist() == [True, True, False, True]
+    assert np.array_equal(common, benchmark < 52)
