@@ -71,13 +71,11 @@ class IForest(Isolation):
         psi, c = self._sample_size_and_paths(len(X))
         seeds = np.random.default_rng(self.random_state).integers(2**64, size=self.trees, dtype=np.uint64)
         shape = self.trees, 2 * psi - 1
-        self.forest_ = Forest(*(np.zeros(shape, kind) for kind in (np.uint32, float, np.uint32, float)))
+        self.forest_ = forest = Forest._make(np.zeros(shape, t) for t in (np.uint32, float, np.uint32, float))
         self.samples_ = np.empty((self.trees, psi), np.uint32)
 
         def grow(trees: slice) -> Floats:
-            return _grow(
-                X, c, seeds[trees], self.samples_[trees], Forest._make(a[trees] for a in self.forest_)
-            )
+            return _grow(X, c, seeds[trees], self.samples_[trees], Forest._make(a[trees] for a in forest))
 
         # Growing a tree already finds the paths of the rows that it is grown on.
         paths = sum(in_threads(grow, blocks(self.trees, TREES_AT_ONCE)), np.zeros(len(X)))
