@@ -14,9 +14,9 @@ import numpy as np
 
 from oddsmith.detectors.auto.network import WEIGHTS
 from training.examples import add_data_arguments, all_examples, practice_tables
-from training.fitting import fit_network
+from training.fitting import STEPS, fit_network
 
-MEMBERS, STEPS = 4, 3000
+MEMBERS = 4
 
 
 def main() -> None:

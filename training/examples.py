@@ -12,8 +12,8 @@ from oddsmith.detectors.auto.scores import ScoreBank
 from oddsmith.numerics.arrays import Floats, Mask
 from training import tasks
 
-ROUNDS = 7
-CLEAN_SHARE = 0.4
+ROUNDS = 11
+CLEAN_SHARE = 0.5
 
 Tables = dict[int, tuple[Floats, Mask]]  # rows and labels, by the number in the file's name
 
@@ -54,14 +54,14 @@ def input_names() -> list[str]:
 
 
 def tasks_of(table: int, X: Floats, y: Mask, round_number: int) -> Iterator[tuple[str, bool, tasks.Task]]:
-    """Round 0 has the table as published, contaminated and clean. Each later round draws three tasks."""
+    """Round 0 has the table as published, contaminated and clean. Each later round draws four tasks."""
     rng = np.random.default_rng([round_number, table])
     if round_number == 0:
         if y.sum() >= 10:
             yield "published", False, tasks.split((X[~y], X[y]), 2048, y.mean(), rng, scored=100)
             yield "published", True, tasks.split((X[~y], X[y]), (~y).sum() // 2, 0, rng, scored=100)
         return
-    for kind in "labelled", "hidden", rng.choice(["damaged", "simulated"]).item():
+    for kind in "labelled", "labelled", "hidden", rng.choice(["damaged", "simulated"]).item():
         clean = rng.random() < CLEAN_SHARE
         task = tasks.draw(kind, X, y, clean, rng)
         if task is not None:

@@ -11,7 +11,7 @@ from oddsmith.numerics.arrays import Mask
 from training.examples import Example
 
 KIND_WEIGHTS = {"published": 2.0, "labelled": 1.5, "hidden": 1.0, "damaged": 0.6, "simulated": 0.5}
-HIDDEN = 64
+HIDDEN, STEPS = 64, 6000
 TASKS_AT_ONCE, ROWS_OF_A_CLASS = 32, 12
 DROPOUT, LEARNING_RATE, WEIGHT_DECAY = 0.2, 4e-3, 0.3
 
@@ -64,7 +64,10 @@ def _forward(weights: list[torch.Tensor], rows: torch.Tensor) -> torch.Tensor:
 
 
 def _losses(normal: torch.Tensor, anomalous: torch.Tensor) -> torch.Tensor:
-    """For each member, task and output: a smooth 1 - AUC, and a little log loss to anchor the scale."""
-    margins = normal[:, :, None] - anomalous[:, :, :, None]
+    """For each member, task and output: the log of a smooth 1 - AUC, and a little log loss for the scale.
+
+    With the log, halving the errors of an easy task counts as much as halving those of a hopeless one.
+    """
+    errors = softplus(normal[:, :, None] - anomalous[:, :, :, None]).mean((2, 3))
     log_loss = (softplus(normal) + softplus(-anomalous)).mean(2)
-    return softplus(margins).mean((2, 3)) + 0.1 * log_loss
+    return torch.log(errors + 0.05) + 0.05 * log_loss

@@ -145,10 +145,21 @@ def with_nuisance(classes: Classes, rng: Rng) -> Classes:
 
 
 def clustered(anomalies: Floats, normal: Floats, rng: Rng) -> Floats:
-    """The anomalies nearest to one of them, sometimes as copies of a few."""
+    """The anomalies nearest to one of them."""
     distance = (np.abs(anomalies - rng.choice(anomalies)) / (normal.std(axis=0) + 1e-12)).sum(axis=1)
-    nearest = anomalies[np.argsort(distance)[: max(int(len(anomalies) * rng.uniform(0.1, 0.6)), SCORED)]]
-    return nearest if rng.random() < 0.8 else rng.choice(rng.choice(nearest, 12), len(nearest))
+    return anomalies[np.argsort(distance)[: max(int(len(anomalies) * rng.uniform(0.1, 0.6)), SCORED)]]
+
+
+def with_copies(task: Task, clean: bool, rng: Rng) -> Task:
+    """A few scored rows are entered again and again. Being repeated says nothing about a row's label."""
+    chosen = rng.choice(len(task.rows), int(log_uniform(rng, 2, 16)), replace=False)
+    chosen = chosen[~(clean & task.anomalous[chosen])]
+    most = max(len(task.reference) // (10 * len(chosen) + 1), 2)
+    counts = np.array([log_uniform(rng, 1, min(most, 40)) for _ in chosen], int)
+    reference = np.vstack([task.reference, task.rows[chosen].repeat(counts, axis=0)])
+    order = rng.permutation(len(reference))
+    own = np.where(task.own >= 0, np.argsort(order)[task.own], -1)
+    return task._replace(reference=reference[order], own=own)
 
 
 def split(classes: Classes, size: int, frequency: float, rng: Rng, scored: int = SCORED) -> Task:
@@ -183,7 +194,8 @@ def draw(kind: str, X: Floats, y: Mask, clean: bool, rng: Rng) -> Task | None:
         return None
     if kind in ("labelled", "hidden") and not clean and rng.random() < 0.2:
         classes = classes[0], clustered(classes[1], classes[0], rng)
-    size = int(log_uniform(rng, 30, 300) if rng.random() < 0.15 else log_uniform(rng, 300, 2048))
-    lowest, highest = (0.02, 0.3) if kind in ("labelled", "hidden") else (0.005, 0.2)
+    size = int(log_uniform(rng, 30, 300) if rng.random() < 0.15 else log_uniform(rng, 300, 3000))
+    lowest, highest = (0.005, 0.2) if kind in ("damaged", "simulated") else (0.01, 0.3)
     frequency = 0 if clean else log_uniform(rng, lowest, highest)
-    return split(with_nuisance(classes, rng), min(size, len(classes[0]) - SCORED), frequency, rng)
+    task = split(with_nuisance(classes, rng), min(size, len(classes[0]) - SCORED), frequency, rng)
+    return with_copies(task, clean, rng) if rng.random() < 0.3 else task

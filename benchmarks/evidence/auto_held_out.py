@@ -9,6 +9,7 @@ scored by a network fitted to the other three.
 import re
 from argparse import ArgumentParser
 from collections.abc import Iterator
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,6 @@ import oddsmith
 from benchmarks.evidence.auto_pairs import paired
 from oddsmith.detectors.auto.detector import GROSS_WEIGHT
 from oddsmith.detectors.auto.network import Network
-from oddsmith.detectors.auto.scores import ScoreBank
 from oddsmith.stats.metrics import auc
 from training import tasks
 from training.examples import (
@@ -29,20 +29,29 @@ from training.examples import (
     practice_tables,
     tasks_of,
 )
-from training.fitting import fit_network
+from training.fitting import STEPS, fit_network
 
 FOLDS = 4
 ABLATIONS = {
     "nothing": "^$",
     "the scores of cells": "cell ",
-    "the three neighbour spaces": "range:|white:|local:",
-    "the local and white spaces": "white:|local:",
+    "both neighbour spaces": "range:|local:",
+    "the local space": "local:",
     "the Gaussian distances": "gaussian:",
     "the facts about the table": "table:",
 }
 
 
-def auto(network: Network, example: Example, gross_weight: float = GROSS_WEIGHT) -> float:
+def auto(network: Network, task: tasks.Task) -> float:
+    """The whole detector, with `network` in place of the shipped one."""
+    with patch("oddsmith.detectors.auto.detector.shipped_network", return_value=network):
+        fitted = oddsmith.detector("auto").fit(task.reference)
+        new = fitted.decision_function(task.rows)
+    return 100 * auc(task.anomalous, np.where(task.own >= 0, fitted.decision_scores_[task.own], new))
+
+
+def from_inputs(network: Network, example: Example, gross_weight: float) -> float:
+    """For the ablation, which needs no more than the stored scores."""
     scores = network(example.inputs)[:, 0 if example.clean else 1] + gross_weight * example.grossness
     return 100 * auc(example.anomalous, scores)
 
@@ -96,11 +105,12 @@ def main() -> None:
     clean = np.array([example.clean for example in published])
 
     def areas(networks: list[Network], gross_weight: float = GROSS_WEIGHT) -> pd.Series:
-        return pd.Series([auto(networks[each.table % FOLDS], each, gross_weight) for each in published])
+        return pd.Series(from_inputs(networks[each.table % FOLDS], each, gross_weight) for each in published)
 
-    networks = cross_fitted(examples, members=1, steps=1500)
-    ours = areas(networks)
-    theirs = pd.DataFrame(rivals(task) for n, table in tables.items() for *_, task in tasks_of(n, *table, 0))
+    networks = cross_fitted(examples, members=1, steps=STEPS)
+    held_out = [(number, task) for number in tables for *_, task in tasks_of(number, *tables[number], 0)]
+    ours = pd.Series(auto(networks[number % FOLDS], task) for number, task in held_out)
+    theirs = pd.DataFrame(rivals(task) for _, task in held_out)
     for setting, rows in ("contaminated", ~clean), ("clean", clean):
         for rival in theirs:
             print(f"| {setting}, {rows.sum()} tables | {rival} | {paired(ours[rows], theirs[rival][rows])} |")
@@ -109,11 +119,11 @@ def main() -> None:
         print(f"| {name} | {values[~clean].mean():.1f} | {values[clean].mean():.1f} |", flush=True)
 
     for name, pattern in ABLATIONS.items():
-        small = cross_fitted(examples, members=1, steps=400, without=pattern)
+        small = cross_fitted(examples, members=1, steps=600, without=pattern)
         show(name, areas(small))
         if name == "nothing":
             show("the term for gross values", areas(small, gross_weight=0))
-    scores = sum(name.endswith(", standard") for name in input_names())
+    scores = sum(not name.startswith("table:") for name in input_names())
     means = [
         100 * auc(each.anomalous, each.inputs[:, :scores].mean(axis=1, dtype=float)) for each in published
     ]
@@ -123,9 +133,7 @@ def main() -> None:
     for number, (X, y) in tables.items():
         if number % (2 * FOLDS) == 0 and y.sum() >= 120:
             for dial, task in stressed(X, y, np.random.default_rng(number)):
-                inputs = ScoreBank(task.reference, np.random.default_rng(0)).inputs(task.rows, task.own)
-                example = Example(number, dial, False, *inputs, task.anomalous)
-                records.append({"dial": dial, "auto": auto(networks[0], example), **rivals(task)})
+                records.append({"dial": dial, "auto": auto(networks[0], task), **rivals(task)})
     for dial, results in pd.DataFrame(records).groupby("dial", sort=False):
         cells = paired(results["auto"], results["iforest"])
         print(f"| {dial}, {len(results)} tables | {results['dte-np'].mean():.1f} | {cells} |")

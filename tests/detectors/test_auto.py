@@ -43,6 +43,17 @@ def test_a_tight_group_of_extreme_rows_ranks_at_the_top(seed, columns, jitter):
     assert top(fitted.decision_function(np.vstack([X[0], normal(100, columns, 9).clip(-3, 3)]))) == {0}
 
 
+@pytest.mark.parametrize("columns", [3, 10, 40])
+@pytest.mark.parametrize("copies", [2, 10, 30])
+def test_copies_of_an_ordinary_row_are_not_suspect(columns, copies):
+    for seed in range(5):
+        X = normal(500, columns, seed)
+        ordinary = X[np.argsort(Auto().fit(X).decision_scores_)[250]]
+        fitted = Auto().fit(np.vstack([X, [ordinary] * copies]))
+        for score in fitted.decision_scores_[-1], fitted.decision_function([ordinary])[0]:
+            assert np.mean(fitted.decision_scores_ < score) < 0.85
+
+
 @seeds
 @pytest.mark.parametrize("columns", [5, 50, 400])
 def test_one_gross_value_among_many_columns_ranks_first(seed, columns):
@@ -110,9 +121,9 @@ def test_a_threshold_from_the_fitted_rows_holds_for_new_ones(rows):
 
 
 def test_rows_beyond_the_sample_are_ranked_with_the_rest():
-    X = normal(5000, 4)
+    X = normal(10_000, 4)
     X[::100] *= 7 / np.linalg.norm(X[::100], axis=1, keepdims=True)
-    assert roc_auc_score(np.arange(5000) % 100 == 0, Auto().fit(X).decision_scores_) > 0.999
+    assert roc_auc_score(np.arange(10_000) % 100 == 0, Auto().fit(X).decision_scores_) > 0.999
 
 
 @pytest.mark.parametrize(("column", "value"), [("currency", "ZZZ"), ("age", np.nan), ("amount", 9999.0)])

@@ -37,7 +37,7 @@ def test_the_distance_is_gowers():
     distances = cdist(numbers, numbers[:100], "cityblock") + 2 * cdist(X[:, 1:], X[:100, 1:], "hamming")
     np.fill_diagonal(distances, np.inf)
     mean = np.sort(distances)[:, :20].mean(axis=1)
-    expected = 2 * np.arcsinh((mean - np.median(mean[:100])) / (mean[:100].std() + 0.05))
+    expected = 3 * np.arcsinh((mean - np.median(mean[:100])) / (mean[:100].std() + 0.05))
     own = np.where(np.arange(150) < 100, np.arange(150), -1)
     np.testing.assert_allclose(LabelDistance(X[:100], "ncc", marginals).log_odds(X, own), expected, atol=1e-4)
 

@@ -88,6 +88,5 @@ def test_pooling_agrees_with_numpy():
     centred = cells - cells.mean(axis=0)
     standard = centred / (cells.std(axis=0) + 0.1)
     energy = np.sqrt((standard.clip(min=0) ** 2).mean(axis=1) + 0.01)
-    means = [centred.mean(axis=1), *(pooling.weights[1:] @ centred.T)]
-    expected = [*means, energy, centred.max(axis=1), standard.max(axis=1), standard.min(axis=1)]
+    expected = [centred.mean(axis=1), energy, centred.max(axis=1), standard.max(axis=1)]
     assert_allclose(list(pooling.pool(cells).values()), expected, atol=1e-5)

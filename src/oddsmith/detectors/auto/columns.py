@@ -39,18 +39,16 @@ class Marginals:
     def cells(self, Z: Floats, fitted: Mask) -> dict[str, Floats]:
         """Scores for each standardised value. A `fitted` row is not compared with itself."""
         found = _locate(Z, fitted, self.ordered, self.first, self.count, self.steps)
-        rank, copies, gap, edge, fine, coarse, step = found
+        rank, copies, gap, edge, reach, step = found
         side = np.log(rank / (1 - rank))
         return {
-            "value": np.arcsinh(Z.clip(-200, 200).astype(np.float32)),
             "log value": np.arcsinh((Z / self.typical).clip(-1e4, 1e4).astype(np.float32)),
             "side": side,
             "tail": np.abs(side),
             "rarity": -np.log((copies + 0.5) / self.ordered.shape[1]),
             "gap": np.log(gap + 1e-3),
             "edge": np.log1p(edge),
-            "fine sparsity": np.log(fine + gap + 3e-3),
-            "coarse sparsity": np.log(coarse + gap + 3e-2),
+            "sparsity": np.log(reach + gap + 3e-2),
             "step": np.log1p(step),
             "unseen": (copies == 0) * self.surprise,
             "excess": self.bulk.excess(Z, fitted),
@@ -117,10 +115,11 @@ def _locate(Z: Floats, fitted: Mask, ordered: Floats, first: Ints, count: Ints, 
     """Find each value in its sorted column. There is a layer for each thing that this tells.
 
     They are its rank; its copies; the gap to the nearest value; that gap beside the spacing of the values
-    beyond it; how far it must reach to take in 1% and 8% of the column; and the step at its place.
+    beyond it; how far it must reach to take in 8% of the column; and the step at its place.
     """
     d, n = ordered.shape
-    found = np.empty((7, len(Z), d), np.float32)
+    found = np.empty((6, len(Z), d), np.float32)
+    reach = n // 12 + 3
     for j in range(d):
         column = ordered[j]
         for i in range(len(Z)):
@@ -142,9 +141,7 @@ def _locate(Z: Floats, fitted: Mask, ordered: Floats, first: Ints, count: Ints, 
             found[0, i, j] = (start + others / 2 + 0.5) / (n - copies + others + 1)
             found[1, i, j], found[2, i, j], found[3, i, j] = others, gap, 4 * edge
             middle = start + copies // 2
-            for layer, reach in ((4, n // 100 + 2), (5, n // 12 + 3)):
-                below = z - column[middle - reach] if middle >= reach else DISTANT
-                above = column[middle + reach] - z if middle + reach < n else DISTANT
-                found[layer, i, j] = min(below, above, DISTANT)
-            found[6, i, j] = steps[j, place]
+            below = z - column[middle - reach] if middle >= reach else DISTANT
+            above = column[middle + reach] - z if middle + reach < n else DISTANT
+            found[4, i, j], found[5, i, j] = min(below, above, DISTANT), steps[j, place]
     return found

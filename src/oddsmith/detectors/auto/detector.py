@@ -5,7 +5,6 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
-from oddsmith.detectors.auto.bulk import CONSTANT_EXCESS
 from oddsmith.detectors.auto.labels import LabelDistance
 from oddsmith.detectors.auto.network import shipped_network
 from oddsmith.detectors.auto.scores import ScoreBank, grossness_of_surprise
@@ -17,16 +16,18 @@ from oddsmith.tables.cleaning import as_table
 from oddsmith.tables.dependence import column_kinds
 from oddsmith.tables.encoder import Encoder
 
-REFERENCE_ROWS = 4096
+REFERENCE_ROWS = 8192
 REFERENCE_CELLS = 2**22  # a very wide table gets fewer reference rows, but never under 256
+STRAY_COPIES = 0.1  # of the rows; past this, how often a row occurs says how normal it is
 CELLS_AT_ONCE = 2**16
 GROSS_WEIGHT = 4.0  # log odds for each unit of grossness
+NOVELTY_WEIGHT = 12.0  # log odds for a first gap, or a new label where those are rare
 
 
 class Auto(Detector):
     """The default detector, which needs no parameter and no scaling.
 
-    It compares each row with a sample of at most 4,096 fitted rows in many cheap ways, and a small network,
+    It compares each row with a sample of at most 8,192 fitted rows in many cheap ways, and a small network,
     trained beforehand on other tables, combines them. Higher is more anomalous. It takes arrays, with NaN
     for gaps, and frames with categories. Like any detector without labels, it cannot tell which columns
     matter to you, and it misses anomalies that sit among the normal rows.
@@ -84,6 +85,8 @@ class Auto(Detector):
         self._require("column_kinds", fits, 'a letter, "c" or "n", for each leading column')
         rng = np.random.default_rng(self.random_state)
         sample = rng.permutation(len(X))[: np.clip(REFERENCE_CELLS // X.shape[1], 256, REFERENCE_ROWS)]
+        firsts, of_row = _distinct_rows(X)
+        sample = _without_stray_copies(sample, of_row)
         self._reference = X[sample]
         with one_thread():
             self._bank = ScoreBank(self._reference, rng)
@@ -91,7 +94,6 @@ class Auto(Detector):
         if "c" in kinds:
             self._label_distance = LabelDistance(self._reference, kinds, self._bank.marginals)
 
-        firsts, of_row = _distinct_rows(X)
         own = np.full(len(firsts), -1)
         own[of_row[sample]] = np.arange(len(sample))
         as_new, as_contaminated, gross = self._outputs(X, firsts, own).T
@@ -101,22 +103,18 @@ class Auto(Detector):
         return (np.sort(as_new[of_row])[places] + gross)[of_row]
 
     def _score(self, X: Floats) -> Floats:
-        for_gaps = np.zeros(len(X))
         has_gap = np.isnan(X.min(axis=1))
         if has_gap.any():  # the first gaps, since the fitted rows were complete and needed no encoder
             encoder = Encoder.fit(as_table(self._reference))
             table = encoder.read(X[has_gap], strict=True)
             X = X.copy()
             X[has_gap] = encoder.transform(table)
-            for_gaps[has_gap] = GROSS_WEIGHT * np.log1p(
-                CONSTANT_EXCESS
-            )  # as if "no gap" were a constant column
         firsts, of_row = _distinct_rows(X)
         as_new, _, gross = self._outputs(X, firsts, np.full(len(firsts), -1)).T
-        return (as_new + gross)[of_row] + for_gaps
+        return (as_new + gross)[of_row] + NOVELTY_WEIGHT * has_gap
 
     def _outputs(self, X: Floats, rows: Ints, own: Ints) -> Floats:
-        """For the given rows of `X`, the network's two outputs and what their gross values add."""
+        """For the given rows of `X`, the network's two outputs and what gross or new values add."""
         network = shipped_network()
 
         def score(block: slice) -> Floats:
@@ -124,7 +122,8 @@ class Auto(Detector):
             log_odds = network(inputs)
             if self._label_distance:
                 log_odds += self._label_distance.log_odds(X[rows[block]], own[block])[:, None]
-            return np.column_stack([log_odds, GROSS_WEIGHT * grossness])
+            is_new = X[rows[block], -1] if self._encoder else 0
+            return np.column_stack([log_odds, GROSS_WEIGHT * grossness + NOVELTY_WEIGHT * is_new])
 
         rows_at_once = min(max(CELLS_AT_ONCE // X.shape[1], 16), 1024)
         return np.vstack(in_threads(score, blocks(len(rows), rows_at_once)))
@@ -135,6 +134,12 @@ def _distinct_rows(X: Floats) -> tuple[Ints, Ints]:
     hashes = np.concatenate([_hashes(X[block]) for block in blocks(len(X), CELLS_AT_ONCE // X.shape[1] + 1)])
     _, firsts, of_row = np.unique(hashes, return_index=True, return_inverse=True)
     return firsts, of_row
+
+
+def _without_stray_copies(sample: Ints, of_row: Ints) -> Ints:
+    """Where rows are seldom repeated, count each once: a row entered twice is no more or less odd."""
+    once = np.sort(np.unique(of_row[sample], return_index=True)[1])
+    return sample[once] if len(once) >= (1 - STRAY_COPIES) * len(sample) else sample
 
 
 def _hashes(X: Floats) -> Ints:

@@ -7,11 +7,12 @@ import numpy as np
 
 from oddsmith.detectors.auto.columns import Marginals
 from oddsmith.detectors.auto.neighbours import Space
+from oddsmith.detectors.auto.scores import softened
 from oddsmith.numerics.arrays import Floats, Ints
 
 MOST_ROWS = 2048
 LEAST_SHARE = 0.01  # of the rows, for a label to be told from the other rare ones
-WEIGHT = 2.0  # log odds for one standard deviation of the distance, which is about the network's own spread
+WEIGHT = 3.0  # log odds for one standard deviation of the distance, which is about the network's own spread
 
 
 class LabelDistance:
@@ -35,7 +36,7 @@ class LabelDistance:
         return WEIGHT * np.arcsinh((found.distance.mean(axis=1, dtype=float) - self.median) / self.spread)
 
     def _points(self, X: Floats) -> Floats:
-        numbers = 4 * np.arcsinh(self.marginals.standardise(X)[:, self.numbers] / 4)
+        numbers = softened(self.marginals.standardise(X)[:, self.numbers])
         one_hot = [X[:, [column]] == labels for column, labels in self.labels.items()]
         # Two labels differ in two places. Halved, that is as far as one standard deviation of a number.
         return np.hstack([numbers, np.hstack(one_hot) / 2])

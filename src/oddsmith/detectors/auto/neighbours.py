@@ -37,6 +37,7 @@ class Space:
         self.own_surroundings = self.search(points, np.arange(len(points)))
         near, distance, to_groups = self.own_surroundings
         self.floor = 0.01 * float(np.median(to_groups[:, 0])) + 1e-3  # keeps the log of a tie finite
+        self.spacing = np.log(distance[:, :2].mean(axis=1) + self.floor)
         self.radius = np.log(distance.mean(axis=1) + self.floor)
         self.reach = np.log(to_groups[:, 1] + self.floor)
         for _ in range(8):  # a small cluster comes to share one value
@@ -61,6 +62,8 @@ class Space:
             **dict(zip(groups, to_groups.T, strict=True)),
         }
         scores = {name: np.log(length + self.floor) for name, length in lengths.items()}
+        scores["relative nearest"] = scores["nearest"] - self.spacing[near[:, 0]]
+        scores["relative spacing"] = scores["5 nearest"] - self.spacing[near[:, :5]].mean(axis=1)
         scores["relative radius"] = scores["20 nearest"] - self.radius[near].mean(axis=1)
         scores["relative reach"] = scores["group of 24"] - self.reach[near].mean(axis=1)
         scores["odd neighbours"] = self.oddness[near].mean(axis=1)

@@ -7,7 +7,6 @@ reference row is scored without itself, so that its scores compare with those of
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
 
 from oddsmith.detectors.auto.bulk import Bulk
 from oddsmith.detectors.auto.columns import Marginals
@@ -17,10 +16,10 @@ from oddsmith.detectors.auto.pooling import Pooling
 from oddsmith.numerics.arrays import Floats, Ints, Mask
 
 WIDEST = 192  # wider tables are projected to this many random directions before distances are taken
-KNOTS = ndtr(np.linspace(-2, 3.4, 16))  # the quantiles with which a score is compared
+MOST_TRAINED_ROWS = 3000  # the network never saw a much larger reference, so it is told of none
 DESCRIBED = (  # the scores whose distribution over the reference rows describes the table
-    "white: core group",
-    "white: 5 nearest",
+    "local: core group",
+    "local: 5 nearest",
     "range: group of 24",
     "range: 5 nearest",
     "cell tail: mean",
@@ -53,11 +52,11 @@ class ScoreBank:
         own = np.arange(n)
         Z = self.marginals.standardise(reference)
         cells = self.marginals.cells(Z, own >= 0)
-        self.values = np.ascontiguousarray(_softened(Z[:, self.used]), np.float32)
-        self.squares = self.values**2
+        self.values = np.ascontiguousarray(softened(Z[:, self.used]), np.float32)
         self._fit_models(Z[:, self.used], cells)
         surroundings = {name: space.own_surroundings for name, space in self.spaces.items()}
-        self.remote = Bulk.of(_remoteness(surroundings))
+        points = self._projected(softened(Z[:, self.used]))
+        self.remote = Bulk.of(_remoteness(surroundings, self.robust.log_distance(points, self.trimmed)))
         self._fit_scales(self._measure(Z, cells, own, surroundings))
 
     def inputs(self, X: Floats, own: Ints) -> tuple[Floats, Floats]:
@@ -65,18 +64,15 @@ class ScoreBank:
         Z = self.marginals.standardise(X)
         measured = self._measure(Z, self.marginals.cells(Z, own >= 0), own)
         scores = np.column_stack(list(self._row_scores(measured).values())).astype(np.float32)
-        # A score counts twice: by its distance from the median, and by its rank as a normal quantile.
         standard = np.arcsinh((scores - self.median) / self.spread)
-        ramps = scores / (0.15 * self.spread)
-        ranked = sum((ramps - knot).clip(-1, 1) for knot in self.knots) * (2.5 / len(KNOTS)) + 0.7
         table = np.broadcast_to(np.array([*self.table.values()], np.float32), (len(X), len(self.table)))
-        return np.hstack([standard, ranked, table]), (measured.grossness - self.usual_grossness).clip(min=0)
+        return np.hstack([standard, table]), (measured.grossness - self.usual_grossness).clip(min=0)
 
     def _fit_models(self, Z: Floats, cells: dict[str, Floats]) -> None:
-        points = self._projected(_softened(Z))
+        points = self._projected(softened(Z))
         n, d = points.shape
         ridge = 0.01 + 0.5 * d / n
-        oddness = _standard(cells["coarse sparsity"][:, self.used].mean(axis=1, dtype=float))
+        oddness = _standard(cells["sparsity"][:, self.used].mean(axis=1, dtype=float))
         oddness += _standard(np.log((points * points).mean(axis=1) + 0.1))
         distance = oddness
         for _ in range(4):  # the concentration steps of the minimum covariance determinant
@@ -86,33 +82,28 @@ class ScoreBank:
         self.oddness = _standard(oddness + _standard(distance))
         core = _lowest(self.oddness, 0.75)
         self.plain = Gaussian(points, np.ones(n), 1e-4 + 0.1 * (d / n) ** 2)
-        self.whitening = Gaussian(points, self.trimmed + 0.1, ridge + 0.02)
-        white = Space(self.whitening.whiten(points), core, self.oddness)
+        by_range = Space(self._by_range(Z), core, self.oddness)
 
         # In the local space, directions count for much if neighbours agree on them.
-        steps = points[:, None] - points[white.own_surroundings.near[:, [min(1, n - 2), min(4, n - 2)]]]
+        steps = points[:, None] - points[by_range.own_surroundings.near[:, [min(1, n - 2), min(4, n - 2)]]]
         weights = np.repeat(core, steps.shape[1])
         self.local = Gaussian(steps.reshape(-1, d), weights, (0.02 + d / n) * (steps**2).mean() + 1e-4)
-        coordinates = self._coordinates(Z)
-        self.spaces = {name: Space(coordinates[name], core, self.oddness) for name in ("range", "local")}
-        self.spaces["white"] = white
+        self.spaces = {"range": by_range, "local": Space(self.local.whiten(points), core, self.oddness)}
 
     def _fit_scales(self, measured: Measured) -> None:
         self.pools = {name: Pooling(cells) for name, cells in measured.cells.items()}
         named = self._row_scores(measured)
-        scores = np.sort(np.array([*named.values()], np.float32)).T
-        self.median, self.spread = scores[len(scores) // 2], scores.std(axis=0) + 0.02
-        self.knots = scores[(KNOTS * len(scores)).astype(int)] / (0.15 * self.spread)
+        scores = np.array([*named.values()], np.float32)
+        self.median, self.spread = np.median(scores, axis=1), scores.std(axis=1) + 0.02
         # Where many rows have a gross value, as in sparse tables, having one says little.
         self.usual_grossness = max(float(np.quantile(measured.grossness, 0.85)), 0.3)
         self.table = self._describe_table(named)
-        self.names = [f"{name}, {form}" for form in ("standard", "ranked") for name in named]
-        self.names += [f"table: {name}" for name in self.table]
+        self.names = [*named, *(f"table: {name}" for name in self.table)]
 
     def _describe_table(self, named: dict[str, Floats]) -> dict[str, float]:
         """Facts that let the network weigh the scores table by table. Each is about 0, give or take 1."""
         facts = {
-            "rows": np.log(len(self.values)) - 6.3,
+            "rows": np.log(min(len(self.values), MOST_TRAINED_ROWS)) - 6.3,
             "columns": np.log(min(len(self.used), 256)) - 2.2,
             "copies": 3 * np.mean(self.spaces["range"].own_surroundings.distance[:, 0] == 0),
         }
@@ -126,21 +117,16 @@ class ScoreBank:
     def _projected(self, points: Floats) -> Floats:
         return points if self.projection is None else points @ self.projection
 
-    def _coordinates(self, Z: Floats) -> dict[str, Floats]:
-        points = self._projected(_softened(Z))
-        return {
-            "plain": points,
-            "range": self._projected(4 * (Z / self.ranges).clip(-10, 10)),
-            "local": self.local.whiten(points),
-            "white": self.whitening.whiten(points),
-        }
+    def _by_range(self, Z: Floats) -> Floats:
+        return self._projected(4 * (Z / self.ranges).clip(-10, 10))
 
     def _measure(
         self, Z: Floats, cells: dict[str, Floats], own: Ints, found: dict[str, Surroundings] | None = None
     ) -> Measured:
         fitted, Z = own >= 0, Z[:, self.used]
-        coordinates = self._coordinates(Z)
-        points = coordinates["plain"]
+        values = softened(Z)
+        points = self._projected(values)
+        coordinates = {"range": self._by_range(Z), "local": self.local.whiten(points)}
         found = found or {name: space.search(coordinates[name], own) for name, space in self.spaces.items()}
         rows = {
             f"{name}: {score}": values
@@ -152,15 +138,13 @@ class ScoreBank:
         rows["gaussian: robust"] = self.robust.log_distance(points, fitted & self.trimmed[own])
 
         worst_cell = np.maximum(cells["excess"], grossness_of_surprise(cells["unseen"])).max(axis=1)
-        grossness = np.maximum(worst_cell, self.remote.excess(_remoteness(found), fitted).max(axis=1))
+        remoteness = _remoteness(found, rows["gaussian: robust"])
+        grossness = np.maximum(worst_cell, self.remote.excess(remoteness, fitted).max(axis=1))
 
         cells = {name: values[:, self.used] for name, values in cells.items()}
         cells["excess"] = cells["excess"].clip(max=3)
-        values, near = _softened(Z).astype(np.float32), found["range"].near
-        expected = neighbour_means(self.values, near)
-        variance = (neighbour_means(self.squares, near) - expected**2).clip(min=0)
-        cells["offset"] = np.log(np.abs(values - expected) + 0.03)
-        cells["relative offset"] = np.log1p(np.abs(values - expected) / np.sqrt(variance + 0.01))
+        offsets = values.astype(np.float32) - neighbour_means(self.values, found["range"].near)
+        cells["offset"] = np.log(np.abs(offsets) + 0.03)
         residuals = self.plain.residuals(points, fitted) if self.projection is None else values
         cells["residual"] = np.log1p(np.abs(residuals), dtype=np.float32)
         return Measured(rows, cells, grossness)
@@ -178,12 +162,12 @@ def grossness_of_surprise(surprise: Floats) -> Floats:
     return (surprise - 3.5) / 2
 
 
-def _remoteness(found: dict[str, Surroundings]) -> Floats:
-    """The distances to groups of core rows, which a small cluster cannot shorten for its members."""
-    return np.column_stack([found[name].to_groups[:, 3] for name in ("range", "white")]).astype(float)
+def _remoteness(found: dict[str, Surroundings], robust_log_distance: Floats) -> Floats:
+    """Two distances to the core, which a small cluster cannot shorten for its members."""
+    return np.column_stack([found["range"].to_groups[:, 3], np.exp(robust_log_distance)])
 
 
-def _softened(Z: Floats) -> Floats:
+def softened(Z: Floats) -> Floats:
     """As it is within a few standard deviations, and logarithmic beyond."""
     return 4 * np.arcsinh(Z.clip(-1e3, 1e3) / 4)
 
