@@ -15,6 +15,7 @@ import pytest
 from scipy import sparse
 from scipy.io import savemat
 
+import oddsmith
 from oddsmith import InputError, read_table
 from oddsmith.datasets.sources import read_source, stream_frames
 from oddsmith.tables.columns import read_numbers
@@ -278,3 +279,11 @@ def test_a_large_file_is_detected_when_read_whole_but_not_held_for_a_stream(clea
 def test_other_formats_are_named(content, save):
     with pytest.raises(InputError, match=r"It is (JSON|HTML or XML|a PDF)\. Save the table as CSV"):
         read_table(save(content))
+
+
+def test_whole_numbers_above_a_total_stay_whole_in_the_scores(tmp_path):
+    amounts = np.random.default_rng(0).normal(50, 5, 60).round(2)
+    orders = pd.DataFrame({"order": [*range(1001, 1061), "Total"], "amount": [*amounts, amounts.sum()]})
+    orders.to_excel(tmp_path / "orders.xlsx", index=False)
+    oddsmith.score(tmp_path / "orders.xlsx", out=tmp_path / "scores.csv")
+    assert set(pd.read_csv(tmp_path / "scores.csv", dtype=str)["order"]) >= set(map(str, range(1001, 1061)))

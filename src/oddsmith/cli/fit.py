@@ -5,7 +5,8 @@ from typing import Annotated
 
 import oddsmith
 from oddsmith.advice.options import FitChoices
-from oddsmith.cli.alerts import PLAIN, SPREAD, given, say_next_steps
+from oddsmith.cli.alerts import SPREAD, say_next_steps
+from oddsmith.cli.options import PLAIN, given
 from oddsmith.cli.reading import Reading
 from oddsmith.cli.terminal import say
 

@@ -8,7 +8,8 @@ lazy import pandas as pd
 
 import oddsmith
 from oddsmith.advice.options import ScoreChoices
-from oddsmith.cli.alerts import PLAIN, SPREAD, given
+from oddsmith.cli.alerts import SPREAD
+from oddsmith.cli.options import PLAIN, given
 from oddsmith.cli.reading import Reading
 from oddsmith.cli.terminal import say, show_table
 from oddsmith.wording import counted

@@ -1,6 +1,7 @@
 """The global random generators, which many plug-ins draw from and some reseed."""
 
 import random
+import re
 import sys
 import threading
 from collections.abc import Iterator
@@ -16,7 +17,7 @@ _in_use = threading.RLock()
 def seeded_globals(seed: int, uses_torch: bool = False) -> Iterator[None]:
     """Seed the generators of Python, NumPy and a loaded PyTorch for a block, then put them back."""
     # Imported inside the block, PyTorch would take its seed from the system.
-    if uses_torch or any(module.partition(".")[0] == "torch" for module in list(sys.lazy_modules)):
+    if uses_torch or re.search(r" torch\b", " ".join(["", *sys.lazy_modules])):
         with suppress(ImportError):
             import_module("torch")
     with _in_use, ExitStack() as restore:

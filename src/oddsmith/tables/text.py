@@ -148,13 +148,17 @@ class _Text:
 
     def _check_quotes(self, frame: pd.DataFrame) -> None:
         """Refuse a cell that holds whole rows: a stray quotation mark has swallowed them."""
-        texts = frame.loc[:, [dtype.kind == "O" for dtype in frame.dtypes]]
+        texts = frame.loc[:, [_has_line_break(column) for _, column in frame.items()]]
         cells = texts.to_numpy(object).ravel().tolist()
         for place in [place for place, cell in enumerate(cells) if type(cell) is str and "\n" in cell]:
             inner = records(cells[place].replace('"', "").splitlines()[1:], self.layout.separator)
             whole = [record for record in inner if len(record) == len(self.layout.names)]
             if any(is_number(tidy(cell)) for record in whole for cell in record):
                 raise _unclosed(texts.index[place // texts.shape[1]])
+
+
+def _has_line_break(column: pd.Series) -> bool:
+    return column.dtype.kind == "O" and "\n" in "".join(map(str, column.to_numpy(object).tolist()))
 
 
 def _unclosed(row: int) -> InputError:

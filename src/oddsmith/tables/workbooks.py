@@ -73,8 +73,14 @@ def _typed(cells: np.ndarray) -> pd.Series:
     if kind != "floating":
         cells[cells == ""] = None
         kind = pd.api.types.infer_dtype(cells)
+    if kind == "mixed":  # a workbook holds the id 1020 as 1020.0
+        cells = np.array([_as_shown(cell) for cell in cells], object)
     if kind not in ("floating", "integer", "mixed-integer-float"):
         return pd.Series(cells, dtype=object)
     column = pd.Series(cells.astype(float))
     whole = np.nan_to_num(column.to_numpy())
     return column.astype("Int64") if (whole == whole.round()).all() and abs(whole).max() < 2**53 else column
+
+
+def _as_shown(cell: object) -> object:
+    return int(cell) if type(cell) is float and cell.is_integer() and abs(cell) < 2**53 else cell
