@@ -16,8 +16,6 @@ GRID = (
     *(DEFAULT, "knn", "knn(k=[1, 20])", "lof", "lof(k=10)", "iforest", "iforest(subsample=256)", "egmm"),
     *("egmm(components=1)", "rkde", "abod", "ocsvm", "svdd", "loda", "tmd"),
 )
-# LODA's default of three projections a column would outlast all the others on a very wide table.
-WIDE, WIDE_LODA = 1_000, "loda(projections=3000)"
 BASELINES: dict[str, str] = {"tmd": f"tmd, {ROBUST}", "iforest": f"iforest, {ROBUST}"}
 # auto scales for itself, and a forest's cuts are the same under any linear scaling.
 _FEWER_SCALINGS = {DEFAULT: ("none",), "iforest": (ROBUST, "log-scaled")}
@@ -65,8 +63,7 @@ def one_candidate(detector: Any) -> Candidate:
 
 def all_candidates(table: Table, added: Sequence[Algorithm]) -> list[Candidate]:
     """Those that share a scaling stand together, and the default is first."""
-    grid = [WIDE_LODA if name == "loda" and len(table.columns) > WIDE else name for name in GRID]
-    algorithms = with_distinct_names([*named_algorithms(grid), *added])
+    algorithms = with_distinct_names([*named_algorithms(GRID), *added])
     return [
         Candidate(algorithm, scaling).suited_to(table)
         for scaling in ("none", *SCALINGS)
