@@ -41,5 +41,5 @@ docs: .venv/installed-dev
 	touch $@ .venv/installed
 
 .venv/installed-deep: requirements-deep.txt .venv/installed-dev
-	$(BIN)/python -m pip install --quiet --requirement requirements-deep.txt
+	$(BIN)/python -m pip install --quiet --no-compile --requirement requirements-deep.txt
 	touch $@
