@@ -120,6 +120,15 @@ def test_a_threshold_from_the_fitted_rows_holds_for_new_ones(rows):
     assert 0.08 < alerts.mean() < 0.125
 
 
+def test_fitted_rows_take_the_scores_that_they_would_get_as_new_rows():
+    X = np.exp(normal(400, 4))
+    X[:8, 0] += 60  # a group that only the output for contaminated rows ranks first
+    folds = np.arange(400).reshape(40, 10).T
+    as_new = [Auto().fit(np.delete(X, fold, axis=0)).decision_function(X[fold]) for fold in folds]
+    shares = [0.5, 0.9, 0.99]
+    assert_allclose(np.quantile(Auto().fit(X).decision_scores_, shares), np.quantile(as_new, shares), atol=1)
+
+
 def test_rows_beyond_the_sample_are_ranked_with_the_rest():
     X = normal(10_000, 4)
     X[::100] *= 7 / np.linalg.norm(X[::100], axis=1, keepdims=True)

@@ -96,11 +96,11 @@ class Auto(Detector):
 
         own = np.full(len(firsts), -1)
         own[of_row[sample]] = np.arange(len(sample))
-        as_new, as_contaminated, gross = self._outputs(X, firsts, own).T
+        as_new, as_contaminated = self._outputs(X, firsts, own).T
         # Anomalies among the fitted rows mean that those rows are contaminated, so that output ranks them.
         # They take the other's values, so that a threshold set on them holds for new rows.
         places = np.searchsorted(np.sort(as_contaminated[of_row]), as_contaminated, side="right") - 1
-        return (np.sort(as_new[of_row])[places] + gross)[of_row]
+        return np.sort(as_new[of_row])[places][of_row]
 
     def _score(self, X: Floats) -> Floats:
         has_gap = np.isnan(X.min(axis=1))
@@ -110,11 +110,11 @@ class Auto(Detector):
             X = X.copy()
             X[has_gap] = encoder.transform(table)
         firsts, of_row = _distinct_rows(X)
-        as_new, _, gross = self._outputs(X, firsts, np.full(len(firsts), -1)).T
-        return (as_new + gross)[of_row] + NOVELTY_WEIGHT * has_gap
+        as_new = self._outputs(X, firsts, np.full(len(firsts), -1))[:, 0]
+        return as_new[of_row] + NOVELTY_WEIGHT * has_gap
 
     def _outputs(self, X: Floats, rows: Ints, own: Ints) -> Floats:
-        """For the given rows of `X`, the network's two outputs and what gross or new values add."""
+        """For the given rows of `X`, the network's two outputs, each with what gross or new values add."""
         network = shipped_network()
 
         def score(block: slice) -> Floats:
@@ -123,7 +123,7 @@ class Auto(Detector):
             if self._label_distance:
                 log_odds += self._label_distance.log_odds(X[rows[block]], own[block])[:, None]
             is_new = X[rows[block], -1] if self._encoder else 0
-            return np.column_stack([log_odds, GROSS_WEIGHT * grossness + NOVELTY_WEIGHT * is_new])
+            return log_odds + (GROSS_WEIGHT * grossness + NOVELTY_WEIGHT * is_new)[:, None]
 
         rows_at_once = min(max(CELLS_AT_ONCE // X.shape[1], 16), 1024)
         return np.vstack(in_threads(score, blocks(len(rows), rows_at_once)))
