@@ -84,9 +84,9 @@ class Auto(Detector):
         fits = isinstance(kinds, str) and set(kinds) <= {"c", "n"} and len(kinds) <= X.shape[1]
         self._require("column_kinds", fits, 'a letter, "c" or "n", for each leading column')
         rng = np.random.default_rng(self.random_state)
-        sample = rng.permutation(len(X))[: np.clip(REFERENCE_CELLS // X.shape[1], 256, REFERENCE_ROWS)]
+        drawn = rng.permutation(len(X))[: np.clip(REFERENCE_CELLS // X.shape[1], 256, REFERENCE_ROWS)]
         firsts, of_row = _distinct_rows(X)
-        sample = _without_stray_copies(sample, of_row)
+        sample = _without_stray_copies(drawn, of_row)
         self._reference = X[sample]
         with one_thread():
             self._bank = ScoreBank(self._reference, rng)
