@@ -60,7 +60,7 @@ def test_a_pick_of_the_users_scores_after_its_sandbox_has_closed_and_may_refuse_
         assert len(training) > 30
         return rows[:, 0]
 
-    X = np.random.default_rng(0).normal(size=(160, 30))
+    X = np.random.default_rng(0).normal(size=(160, 100))  # so much noise that only the oracle does well
     X[:80, 0] += 2.5
     found = oddsmith.recommend(X, np.arange(160) < 80, anomaly=True, detectors=oracle)
     assert found.pick.startswith("oracle")
