@@ -6,7 +6,7 @@ from scipy.special import logsumexp
 
 from oddsmith.detectors.svm.solver import solve
 from oddsmith.numerics.distances import rbf, squared_distances
-from oddsmith.numerics.gram import Gram, KernelSum, StoredGram, stored_distances
+from oddsmith.numerics.gram import Gram, KernelSum, StoredGram
 from oddsmith.numerics.reference import ReferenceSet
 from tests.detectors import twins
 from tests.detectors.tables import TREACHEROUS, blobs, new_rows
@@ -29,11 +29,25 @@ def test_sums_are_right_to_five_digits(table, sigma):
     w = rng.random(len(X)) * (rng.random(len(X)) < 0.7)
     gram, K = Gram(ReferenceSet(X), sigma), twins.rbf(X, X, sigma)
     assert_allclose(gram.matrix()[:, : len(X)], K, atol=3e-5)
-    assert_allclose(stored_distances(ReferenceSet(X))(sigma)[:, : len(X)], K, atol=3e-5)
     assert_allclose(gram.times(w), K @ w, rtol=1e-5, atol=3e-5)
-    assert_allclose(StoredGram(ReferenceSet(X), sigma).times(w), K @ w, rtol=1e-5, atol=3e-5)
+    direct, measured_first = StoredGram(ReferenceSet(X)), StoredGram(ReferenceSet(X))
+    measured_first.measure()
+    for stored in direct, measured_first:
+        stored.fill(sigma)
+        assert_allclose(stored.times(w), K @ w, rtol=1e-5, atol=3e-5)
     exponents = cdist(new_rows(X), X, "sqeuclidean") / (-2 * sigma**2)
     assert_allclose(KernelSum(X, w, sigma).log(new_rows(X)), logsumexp(exponents, 1, w), rtol=1e-6, atol=2e-5)
+
+
+@pytest.mark.parametrize("table", TABLES)
+def test_a_nearest_distance_is_right_to_five_digits_or_unsure(table):
+    X = TABLES[table]
+    nearest, found = np.sort(cdist(X, X), axis=1)[:, 1], StoredGram(ReferenceSet(X)).measure()
+    assert_allclose(found[~np.isnan(found)], nearest[~np.isnan(found)], rtol=1e-5)
+
+
+def test_a_wide_table_has_no_unsure_nearest_distance():
+    assert not np.isnan(StoredGram(ReferenceSet(blobs(columns=30))).measure()).any()
 
 
 def test_a_wide_kernel_keeps_the_digits_of_one_minus_k():

@@ -6,7 +6,7 @@ from numbers import Integral, Real
 from typing import ClassVar, Self
 
 import numpy as np
-import pandas as pd
+lazy import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator

@@ -123,7 +123,14 @@ def _project(columns: Floats, features: Ints, weights: Floats, Z: Floats) -> Non
             z = Z[p, first : first + ROWS_AT_ONCE]
             for i in range(len(z)):
                 z[i] = 0
-            for j in range(features.shape[1]):
+            in_fours = features.shape[1] // 4 * 4  # four columns come from memory as fast as one
+            for j in range(0, in_fours, 4):
+                f, w = features[p, j:], weights[p, j:]
+                a, b = columns[f[0], first:], columns[f[1], first:]
+                c, d = columns[f[2], first:], columns[f[3], first:]
+                for i in range(len(z)):
+                    z[i] = z[i] + w[0] * a[i] + w[1] * b[i] + w[2] * c[i] + w[3] * d[i]
+            for j in range(in_fours, features.shape[1]):
                 column, weight = columns[features[p, j], first:], weights[p, j]
                 for i in range(len(z)):
                     z[i] += weight * column[i]

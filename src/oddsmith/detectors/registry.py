@@ -92,9 +92,9 @@ def score_all(X: ArrayLike, seed: int = 0) -> pd.DataFrame:
     """
     geometry = Geometry(as_matrix(X))
     scores = {}
-    for name in THESIS_DETECTORS:
+    for name in dict.fromkeys(["lof", *THESIS_DETECTORS]):  # its lists of neighbours serve the others
         made = detector(name)
         if hasattr(made, "random_state"):
             made.random_state = seed
         scores[name] = made.fit(geometry).decision_scores_
-    return pd.DataFrame(scores, index=X.index if isinstance(X, pd.DataFrame) else None)
+    return pd.DataFrame(scores, X.index if isinstance(X, pd.DataFrame) else None, list(THESIS_DETECTORS))

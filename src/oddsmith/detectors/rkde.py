@@ -13,6 +13,7 @@ from oddsmith.numerics.geometry import Geometry
 from oddsmith.numerics.gram import FAINT, KernelSum, StoredGram
 
 MOST_ROUNDS = 100
+TREE_ROWS = 300  # for each column; with fewer, the kernel's own distances find the neighbours sooner
 STARTS = ("uniform", "median")
 
 Loss = Callable[[Floats], tuple[Floats, Floats]]  # residuals -> each one's loss, and its weight
@@ -55,9 +56,11 @@ class RKDE(Subsampling):
         self._require("percentiles", _are_percentiles(self.percentiles), "three rising numbers from 0 to 100")
         self._require("start", self.start in STARTS, " or ".join(map(repr, STARTS)))
         points, counts, of_row = geometry.distinct
-        self.sigma_ = float(self.sigma or _median_spacing(geometry))
+        K = StoredGram(geometry.reference)
+        self.sigma_ = float(self.sigma or _median_spacing(geometry, K))
+        K.fill(self.sigma_)
 
-        estimate = _Estimate(StoredGram(geometry.reference, self.sigma_), counts)
+        estimate = _Estimate(K, counts)
         uniform = estimate.mass, estimate.density
         a, b, c = np.percentile(estimate.minimise(_absolute, 1e-7)[of_row], self.percentiles)
         if self.start == "uniform":
@@ -124,10 +127,17 @@ def _hampel(r: Floats, a: float, b: float, c: float) -> tuple[Floats, Floats]:
     return losses, np.minimum(1, a / r) * left
 
 
-def _median_spacing(geometry: Geometry) -> float:
-    if len(geometry.distinct.points) == 1:
+def _median_spacing(geometry: Geometry, K: StoredGram) -> float:
+    points, _, of_row = geometry.distinct
+    if len(points) == 1:
         return 1.0
-    return float(np.median(geometry.neighbours(2).distance[geometry.distinct.of_row, 1])) or 1.0
+    if len(points) > TREE_ROWS * points.shape[1]:
+        spacing = geometry.neighbours(2).distance[:, 1]
+    else:
+        spacing = K.measure()
+        if (unsure := np.isnan(spacing)).any():
+            spacing[unsure] = geometry.search.nearest(points[unsure], 2).distance[:, 1]
+    return float(np.median(spacing[of_row])) or 1.0
 
 
 def _are_percentiles(given: object) -> bool:

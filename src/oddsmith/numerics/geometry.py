@@ -83,7 +83,9 @@ class Geometry:
                 f"{k:,} neighbours for each of {n:,} rows is past the limit of {MOST_NEIGHBOURS:,} in all. "
                 "Lower k, or fit on a sample and score the rest with decision_function."
             )
-        # A longer list would serve too, but then a detector's time would depend on which others had run.
+        longer = [key for key in self._pieces if isinstance(key, int) and key > k]
+        if longer and not self._watches:  # a detector's time must not depend on which others have run
+            return Neighbours(*(lists[:, :k].copy() for lists in self._pieces[min(longer)].value))
         return self._shared(k, lambda: self.search.among_points(k))
 
     @contextmanager
@@ -110,15 +112,17 @@ class Geometry:
         return sum(self._pieces[key].seconds for key in keys)
 
 
-def _distinct(X: Floats) -> Distinct:
+def distinct_rows(X: Floats) -> tuple[Ints, Ints]:
+    """The first of each set of identical rows, and the number of each row's set."""
     first = np.arange(len(X))
-    slots = np.full(2 << len(X).bit_length(), -1, np.int32)
-    _first_copies(X, slots, first)
+    _first_copies(X, np.full(2 << len(X).bit_length(), -1, np.int32), first)
     is_first = first == np.arange(len(X))
-    if is_first.all():
-        return Distinct(X, np.ones_like(first), first)
-    of_row = (np.cumsum(is_first) - 1)[first]
-    return Distinct(X[is_first], np.bincount(of_row), of_row)
+    return np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[first]
+
+
+def _distinct(X: Floats) -> Distinct:
+    firsts, of_row = distinct_rows(X)
+    return Distinct(X if len(firsts) == len(X) else X[firsts], np.bincount(of_row), of_row)
 
 
 @in_place_kernel

@@ -1,6 +1,6 @@
 """Sums over the RBF kernel K(x, z) = exp(-|x - z|^2 / (2 sigma^2)), right to five digits or more."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -21,6 +21,7 @@ class Gram:
     def __init__(self, reference: ReferenceSet, sigma: float) -> None:
         self._reference, self._sigma = reference, sigma
         self._remote = _is_remote(reference, reference.framed_points, sigma)
+        self._rough_factor = np.float32(_log2_factor(sigma) / reference.unit)
 
     def times(self, weights: Floats) -> Floats:
         """K @ weights, at a cost in proportion to the number of weights that are not 0."""
@@ -38,42 +39,65 @@ class Gram:
         """The whole of K, in float32. Rows are padded to whole vectors."""
         n = len(self._reference)
         K = aligned((n, -(-n // WIDE) * WIDE), np.float32)
-        self.fill(K, 0, n)
+        self.fill(K, slice(0, n))
         return K
 
-    def fill(self, K: Floats, first: int, stop: int) -> None:
-        """Write the rows from `first` up to `stop` into `K`, as far as its columns reach."""
-        for rows, exponents, factor in self._exponents(np.arange(first, stop), K.shape[1]):
-            _store_exponentials(exponents, factor, rows, first, K)
+    def fill(self, K: Floats, rows: slice, rough: Floats | None = None) -> None:
+        """Write these rows into `K`, as far as its columns reach. `rough` may hold their distances."""
+        numbers = np.arange(rows.start, rows.stop)
+        if rough is not None and not self._remote[rows].any():
+            _store_exponentials(rough, self._rough_factor, numbers, rows.start, K)
+            return
+        for group, exponents, factor in self._exponents(numbers, K.shape[1]):
+            _store_exponentials(exponents, factor, group, rows.start, K)
 
     def _exponents(self, rows: Ints, columns: int | None = None) -> Iterator[tuple[Ints, Floats, np.float32]]:
         """Groups of the rows, each with an array and a factor whose product is log2 K[group]."""
-        reference, factor = self._reference, _log2_factor(self._sigma)
+        reference = self._reference
         near, remote = rows[~self._remote[rows]], rows[self._remote[rows]]
         if len(near):
-            rough = reference.rough(reference.framed_points[near], columns)
-            yield near, rough, np.float32(factor / reference.unit)
+            yield near, reference.rough(reference.framed_points[near], columns), self._rough_factor
         if len(remote):
             exact = reference.exact(reference.points[remote], columns)
-            yield remote, _in_float32(exact, factor), np.float32(1)
+            yield remote, _in_float32(exact, _log2_factor(self._sigma)), np.float32(1)
 
 
 class StoredGram:
     """The lower half of K, kept for many products. A strip of rows ends with its square on the diagonal."""
 
-    def __init__(self, reference: ReferenceSet, sigma: float) -> None:
-        gram, n = Gram(reference, sigma), len(reference)
-        self._strips = -(-n // STRIP)
+    def __init__(self, reference: ReferenceSet) -> None:
+        self._reference, self._measured = reference, False
+        self._strips = -(-len(reference) // STRIP)
         self._cells = aligned((STRIP**2 * self._strips * (self._strips + 1) // 2,), np.float32)
+        self._cells[-(STRIP**2) * self._strips :] = 0  # the last strip, whose padding nothing else writes
+
+    def measure(self) -> Floats:
+        """Each point's distance from the nearest other, or NaN if unsure. `fill` reuses the distances."""
+        reference, n = self._reference, len(self._reference)
+
+        def least(rows: slice) -> Floats:
+            strip = self._strip(rows)
+            reference.rough(reference.framed_points[rows], rows.stop, out=strip)
+            np.fill_diagonal(strip[:, rows], np.inf)
+            of_rows, of_earlier = strip[:, : rows.stop].min(axis=1), strip[:, : rows.start].min(axis=0)
+            np.fill_diagonal(strip[:, rows], 0)
+            return np.concatenate([of_earlier, of_rows, np.full(n - rows.stop, np.inf, np.float32)])
+
+        rough, self._measured = np.min(in_threads(least, blocks(n, STRIP)), axis=0), True
+        nearest = np.sqrt(rough.clip(min=0).astype(np.float64) / reference.unit)
+        return np.where(_is_remote(reference, reference.framed_points, nearest), np.nan, nearest)
+
+    def fill(self, sigma: float) -> None:
+        gram = Gram(self._reference, sigma)
 
         def fill(rows: slice) -> None:
-            columns = rows.start + STRIP
-            strip = self._cells[rows.start * columns // 2 :][: STRIP * columns].reshape(STRIP, columns)
-            if rows.stop < columns:
-                strip[:] = 0
-            gram.fill(strip, rows.start, rows.stop)
+            gram.fill(self._strip(rows), rows, rough=self._strip(rows) if self._measured else None)
 
-        in_threads(fill, blocks(n, STRIP))
+        in_threads(fill, blocks(len(self._reference), STRIP))
+
+    def _strip(self, rows: slice) -> Floats:
+        columns = rows.start + STRIP
+        return self._cells[rows.start * columns // 2 :][: (rows.stop - rows.start) * columns].reshape(-1, columns)
 
     def times(self, weights: Floats) -> Floats:
         """K @ weights, summed in float64."""
@@ -122,21 +146,6 @@ class KernelSum:
         return np.log(_sums(exponents, np.float32(1), self._weights)) + least[:, 0] * factor * np.log(2)
 
 
-def stored_distances(reference: ReferenceSet) -> Callable[[float], Floats]:
-    """A function that gives `Gram(reference, sigma).matrix()` in one array, measuring distances only once."""
-    rough, rows = reference.rough(reference.framed_points), np.arange(len(reference))
-    K = aligned(rough.shape, np.float32)
-
-    def gram_at(sigma: float) -> Floats:
-        if _is_remote(reference, reference.framed_points, sigma).any():
-            Gram(reference, sigma).fill(K, 0, len(K))
-        else:
-            _store_exponentials(rough, np.float32(_log2_factor(sigma) / reference.unit), rows, 0, K)
-        return K
-
-    return gram_at
-
-
 def rbf_totals(distances: Floats, weights: Floats | Ints, sigmas: Floats) -> Floats:
     """For each sigma, the weighted sum of the kernel over the given distances."""
     totals, factors = np.zeros(len(sigmas)), (_log2_factor(1) / sigmas**2).astype(np.float32)
@@ -146,10 +155,10 @@ def rbf_totals(distances: Floats, weights: Floats | Ints, sigmas: Floats) -> Flo
     return totals
 
 
-def _is_remote(reference: ReferenceSet, framed: Floats, sigma: float) -> Mask:
+def _is_remote(reference: ReferenceSet, framed: Floats, sigma: float | Floats) -> Mask:
     """So far from the centre, float32 would misplace a row by a noticeable part of sigma."""
     width = sigma * reference.scale
-    return framed[:, -1] > (50 * width**2 if 2.0**-30 < width < 2.0**30 else -1)
+    return (np.sqrt(framed[:, -1] / 50) > width) | (width <= 2.0**-30) | (width >= 2.0**30)
 
 
 def _in_float32(squared: Floats, factor: float) -> Floats:

@@ -38,10 +38,10 @@ class ReferenceSet:
         _frame(rows, self.centre, self.scale, framed)
         return framed
 
-    def rough(self, framed: Floats, columns: int | None = None) -> Floats:
+    def rough(self, framed: Floats, columns: int | None = None, out: Floats | None = None) -> Floats:
         """Rough distances to the points, or to the first `columns`. Rows are padded to whole vectors."""
         panels = self._panels[: -(-(columns or len(self)) // WIDE)]
-        distances = aligned((len(framed), len(panels) * WIDE), np.float32)
+        distances = aligned((len(framed), len(panels) * WIDE), np.float32) if out is None else out
         _rough_distances(framed, panels, distances)
         return distances
 

@@ -17,12 +17,14 @@ from oddsmith.sampling.dimensions import (
 from oddsmith.sampling.specs import InjectedSpec, Spec, TargetedSpec, grid
 from oddsmith.sampling.splits import Setting
 
+type FindDimensions = Callable[[pd.DataFrame], list[Dimension]]
+
 
 @dataclass(frozen=True)
 class Design:
     name: str
     summary: str  # how its benchmarks are made
-    dimensions: Callable[[pd.DataFrame], list[Dimension]]
+    dimensions: FindDimensions
     needs_oracle: bool = True
     settings: tuple[Setting, ...] = ("static", "inductive", "clean")  # the first is its default
     scaling: str = "none"  # its default; a parentset with an oracle is z-scored already

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
+lazy import pandas as pd
 
 from oddsmith.sampling.specs import BUCKETS, DIFFICULTY_RANGES, FREQUENCIES, IRRELEVANCES, KINDS, InjectedSpec
+
+type Keys = pd.Series  # an alias, so that a worker that only draws benchmarks never loads pandas
 
 # Each dimension's title on an axis, and its meaning.
 WORDS = {
@@ -50,7 +52,7 @@ class Level(NamedTuple):
 class Dimension(NamedTuple):
     name: str
     levels: tuple[Level, ...]
-    of_benchmark: pd.Series  # ordered keys; missing for a benchmark that is not on this axis
+    of_benchmark: Keys  # ordered keys; missing for a benchmark that is not on this axis
     measure: str | None = None  # the column of what was measured
     ends: tuple[str, str] | None = None  # the levels to contrast; None to contrast by the measure
     measured: bool = False  # the levels are ranges of the measure, and were not asked for

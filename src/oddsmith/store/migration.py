@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.parentsets.families import find_families
 from oddsmith.parentsets.parentset import Parentset
 from oddsmith.sampling.benchmark import Benchmark
 from oddsmith.sampling.splits import Setting, with_split
 from oddsmith.store.paths import path_from_study, shareable_command, without_folders
 from oddsmith.store.schema import FORMAT_VERSION, load_parentset, pragma, records
+lazy from oddsmith.parentsets.families import find_families
 
 FIRST_PACKAGE = "oddsmith 0.1.0"
 

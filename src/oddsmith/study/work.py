@@ -27,11 +27,11 @@ from oddsmith.sampling.specs import AsIsSpec, Spec
 from oddsmith.store.database import Pending, Recipe, Result, Row, StudyDatabase
 from oddsmith.store.paths import without_folders
 from oddsmith.study.settings import AS_IS, Settings
-from oddsmith.study.sources import Source
 from oddsmith.tables.table import Table
 lazy from oddsmith.numerics.geometry import Geometry
 lazy from oddsmith.parentsets.build import make_parentset
 lazy from oddsmith.stats.metrics import auc, average_precision
+lazy from oddsmith.study.sources import Source
 
 ENSEMBLES = ("egmm", "iforest", "loda", "eif")  # the built-ins that share no kernel with another
 

@@ -10,7 +10,7 @@ from oddsmith.detectors.auto.network import shipped_network
 from oddsmith.detectors.auto.scores import ScoreBank, grossness_of_surprise
 from oddsmith.detectors.base import Detector, as_matrix
 from oddsmith.numerics.arrays import Floats, Ints
-from oddsmith.numerics.geometry import Geometry
+from oddsmith.numerics.geometry import Geometry, distinct_rows
 from oddsmith.numerics.threads import blocks, in_threads, one_thread
 from oddsmith.tables.cleaning import as_table
 from oddsmith.tables.dependence import column_kinds
@@ -85,7 +85,7 @@ class Auto(Detector):
         self._require("column_kinds", fits, 'a letter, "c" or "n", for each leading column')
         rng = np.random.default_rng(self.random_state)
         drawn = rng.permutation(len(X))[: np.clip(REFERENCE_CELLS // X.shape[1], 256, REFERENCE_ROWS)]
-        firsts, of_row = _distinct_rows(X)
+        firsts, of_row = distinct_rows(X)
         sample = _without_stray_copies(drawn, of_row)
         self._reference = X[sample]
         with one_thread():
@@ -96,7 +96,11 @@ class Auto(Detector):
 
         own = np.full(len(firsts), -1)
         own[of_row[sample]] = np.arange(len(sample))
-        as_new, as_contaminated = self._outputs(X, firsts, own).T
+        log_odds = np.empty((len(firsts), 2))
+        log_odds[own < 0] = self._of_new_rows(X, firsts[own < 0])
+        of_reference = self._log_odds(self._reference, np.arange(len(sample)), *self._bank.own_inputs)
+        log_odds[own >= 0] = of_reference[own[own >= 0]]
+        as_new, as_contaminated = log_odds.T
         # Anomalies among the fitted rows mean that those rows are contaminated, so that output ranks them.
         # They take the other's values, so that a threshold set on them holds for new rows.
         places = np.searchsorted(np.sort(as_contaminated[of_row]), as_contaminated, side="right") - 1
@@ -109,40 +113,26 @@ class Auto(Detector):
             table = encoder.read(X[has_gap], strict=True)
             X = X.copy()
             X[has_gap] = encoder.transform(table)
-        firsts, of_row = _distinct_rows(X)
-        as_new = self._outputs(X, firsts, np.full(len(firsts), -1))[:, 0]
-        return as_new[of_row] + NOVELTY_WEIGHT * has_gap
+        firsts, of_row = distinct_rows(X)
+        return self._of_new_rows(X, firsts)[of_row, 0] + NOVELTY_WEIGHT * has_gap
 
-    def _outputs(self, X: Floats, rows: Ints, own: Ints) -> Floats:
-        """For the given rows of `X`, the network's two outputs, each with what gross or new values add."""
-        network = shipped_network()
-
+    def _of_new_rows(self, X: Floats, rows: Ints) -> Floats:
         def score(block: slice) -> Floats:
-            inputs, grossness = self._bank.inputs(X[rows[block]], own[block])
-            log_odds = network(inputs)
-            if self._label_distance:
-                log_odds += self._label_distance.log_odds(X[rows[block]], own[block])[:, None]
-            is_new = X[rows[block], -1] if self._encoder else 0
-            return log_odds + (GROSS_WEIGHT * grossness + NOVELTY_WEIGHT * is_new)[:, None]
+            some, own = X[rows[block]], np.full(block.stop - block.start, -1)
+            return self._log_odds(some, own, *self._bank.inputs(some, own))
 
-        rows_at_once = min(max(CELLS_AT_ONCE // X.shape[1], 16), 1024)
-        return np.vstack(in_threads(score, blocks(len(rows), rows_at_once)))
+        rows_at_once = min(max(CELLS_AT_ONCE // X.shape[1], 48), 1024)
+        return np.vstack([np.empty((0, 2)), *in_threads(score, blocks(len(rows), rows_at_once))])
 
-
-def _distinct_rows(X: Floats) -> tuple[Ints, Ints]:
-    """The first of each set of identical rows, and each row's set. Scoring each once makes copies tie."""
-    hashes = np.concatenate([_hashes(X[block]) for block in blocks(len(X), CELLS_AT_ONCE // X.shape[1] + 1)])
-    _, firsts, of_row = np.unique(hashes, return_index=True, return_inverse=True)
-    return firsts, of_row
+    def _log_odds(self, X: Floats, own: Ints, inputs: Floats, grossness: Floats) -> Floats:
+        """The network's two outputs for each row, with what gross values, new values and labels add."""
+        added = GROSS_WEIGHT * grossness + NOVELTY_WEIGHT * (X[:, -1] if self._encoder else 0)
+        if self._label_distance:
+            added += self._label_distance.log_odds(X, own)
+        return shipped_network()(inputs) + added[:, None]
 
 
 def _without_stray_copies(sample: Ints, of_row: Ints) -> Ints:
     """Where rows are seldom repeated, count each once: a row entered twice is no more or less odd."""
     once = np.sort(np.unique(of_row[sample], return_index=True)[1])
     return sample[once] if len(once) >= (1 - STRAY_COPIES) * len(sample) else sample
-
-
-def _hashes(X: Floats) -> Ints:
-    """64 bits for each row. Unlike a sort of whole rows, this needs no copy of a large table."""
-    cells = pd.util.hash_array((X + 0.0).ravel()).reshape(X.shape)  # adding 0.0 turns -0.0 into 0.0
-    return cells @ (pd.util.hash_array(np.arange(X.shape[1])) | np.uint64(1))

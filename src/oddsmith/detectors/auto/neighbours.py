@@ -6,7 +6,7 @@ import numpy as np
 
 from oddsmith.numerics.arrays import Floats, Ints, Mask
 from oddsmith.numerics.jit import kernel
-from oddsmith.numerics.simd import WIDE, aligned, as_panels, load, lowest_bit, repeated, store
+from oddsmith.numerics.simd import WIDE, aligned, as_panels, fabs, load, lowest_bit, repeated, store
 
 NEIGHBOURS = 20
 GROUP_SIZES = (6, 24, 96)
@@ -129,10 +129,8 @@ def _measure_four(queries: Floats, panels: Floats, lengths: Floats) -> None:
         s0 = s1 = s2 = s3 = repeated(np.float32(0))
         for j in range(len(q0)):
             x = load(panels, (panel, j, 0))
-            s0 += max(x - q0[j], q0[j] - x)
-            s1 += max(x - q1[j], q1[j] - x)
-            s2 += max(x - q2[j], q2[j] - x)
-            s3 += max(x - q3[j], q3[j] - x)
+            s0, s1 = s0 + fabs(x - q0[j]), s1 + fabs(x - q1[j])
+            s2, s3 = s2 + fabs(x - q2[j]), s3 + fabs(x - q3[j])
         store(lengths, (0, panel * WIDE), s0)
         store(lengths, (1, panel * WIDE), s1)
         store(lengths, (2, panel * WIDE), s2)

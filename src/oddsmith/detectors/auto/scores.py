@@ -29,6 +29,15 @@ DESCRIBED = (  # the scores whose distribution over the reference rows describes
 )
 
 
+class View(NamedTuple):
+    """Some rows in each of the forms that the scores need."""
+
+    cells: dict[str, Floats]  # what each column alone says, constant ones included
+    values: Floats  # standardised and softened
+    points: Floats  # the same, projected if the table is wide
+    by_range: Floats
+
+
 class Measured(NamedTuple):
     """Scores of whole rows, scores of their cells, and how gross each row's worst value is."""
 
@@ -41,7 +50,6 @@ class ScoreBank:
     """Gives the network its inputs. `reference` is in random order."""
 
     def __init__(self, reference: Floats, rng: np.random.Generator) -> None:
-        n = len(reference)
         self.marginals = Marginals(reference)
         varies = self.marginals.varies
         self.used = np.flatnonzero(varies) if varies.any() else np.arange(1)
@@ -49,27 +57,28 @@ class ScoreBank:
         self.projection = rng.choice([-1.0, 1.0], (d, WIDEST)) / np.sqrt(d) if d > WIDEST else None
         self.ranges = np.maximum(self.marginals.bulk.high - self.marginals.bulk.low, 1)[self.used]
 
-        own = np.arange(n)
-        Z = self.marginals.standardise(reference)
-        cells = self.marginals.cells(Z, own >= 0)
-        self.values = np.ascontiguousarray(softened(Z[:, self.used]), np.float32)
-        self._fit_models(Z[:, self.used], cells)
-        surroundings = {name: space.own_surroundings for name, space in self.spaces.items()}
-        points = self._projected(softened(Z[:, self.used]))
-        self.remote = Bulk.of(_remoteness(surroundings, self.robust.log_distance(points, self.trimmed)))
-        self._fit_scales(self._measure(Z, cells, own, surroundings))
+        own = np.arange(len(reference))
+        view = self._view(reference, own)
+        self.values = np.ascontiguousarray(view.values, np.float32)
+        self._fit_models(view)
+        found = {name: space.own_surroundings for name, space in self.spaces.items()}
+        self.remote = Bulk.of(_remoteness(found, self.robust.log_distance(view.points, self.trimmed)))
+        measured = self._measure(view, own, found)
+        self._fit_scales(measured)
+        self.own_inputs = self._on_one_scale(measured)
 
     def inputs(self, X: Floats, own: Ints) -> tuple[Floats, Floats]:
         """The rows' scores in the order of `names`, and how much more gross each is than is usual here."""
-        Z = self.marginals.standardise(X)
-        measured = self._measure(Z, self.marginals.cells(Z, own >= 0), own)
+        return self._on_one_scale(self._measure(self._view(X, own), own))
+
+    def _on_one_scale(self, measured: Measured) -> tuple[Floats, Floats]:
         scores = np.column_stack(list(self._row_scores(measured).values())).astype(np.float32)
         standard = np.arcsinh((scores - self.median) / self.spread)
-        table = np.broadcast_to(np.array([*self.table.values()], np.float32), (len(X), len(self.table)))
+        table = np.tile(np.array([*self.table.values()], np.float32), (len(scores), 1))
         return np.hstack([standard, table]), (measured.grossness - self.usual_grossness).clip(min=0)
 
-    def _fit_models(self, Z: Floats, cells: dict[str, Floats]) -> None:
-        points = self._projected(softened(Z))
+    def _fit_models(self, view: View) -> None:
+        cells, points = view.cells, view.points
         n, d = points.shape
         ridge = 0.01 + 0.5 * d / n
         oddness = _standard(cells["sparsity"][:, self.used].mean(axis=1, dtype=float))
@@ -82,7 +91,7 @@ class ScoreBank:
         self.oddness = _standard(oddness + _standard(distance))
         core = _lowest(self.oddness, 0.75)
         self.plain = Gaussian(points, np.ones(n), 1e-4 + 0.1 * (d / n) ** 2)
-        by_range = Space(self._by_range(Z), core, self.oddness)
+        by_range = Space(view.by_range, core, self.oddness)
 
         # In the local space, directions count for much if neighbours agree on them.
         steps = points[:, None] - points[by_range.own_surroundings.near[:, [min(1, n - 2), min(4, n - 2)]]]
@@ -114,19 +123,18 @@ class ScoreBank:
             facts[f"agreement of {name}"] = 2 * (standard * self.oddness).mean() - 1
         return facts
 
-    def _projected(self, points: Floats) -> Floats:
-        return points if self.projection is None else points @ self.projection
+    def _view(self, X: Floats, own: Ints) -> View:
+        def projected(points: Floats) -> Floats:
+            return points if self.projection is None else points @ self.projection
 
-    def _by_range(self, Z: Floats) -> Floats:
-        return self._projected(4 * (Z / self.ranges).clip(-10, 10))
-
-    def _measure(
-        self, Z: Floats, cells: dict[str, Floats], own: Ints, found: dict[str, Surroundings] | None = None
-    ) -> Measured:
-        fitted, Z = own >= 0, Z[:, self.used]
+        Z = self.marginals.standardise(X)
+        cells, Z = self.marginals.cells(Z, own >= 0), Z[:, self.used]
         values = softened(Z)
-        points = self._projected(values)
-        coordinates = {"range": self._by_range(Z), "local": self.local.whiten(points)}
+        return View(cells, values, projected(values), projected(4 * (Z / self.ranges).clip(-10, 10)))
+
+    def _measure(self, view: View, own: Ints, found: dict[str, Surroundings] | None = None) -> Measured:
+        (cells, values, points, by_range), fitted = view, own >= 0
+        coordinates = {"range": by_range, "local": self.local.whiten(points)}
         found = found or {name: space.search(coordinates[name], own) for name, space in self.spaces.items()}
         rows = {
             f"{name}: {score}": values

@@ -9,7 +9,8 @@ from oddsmith.detectors.svm.boundary import Boundary
 from oddsmith.detectors.svm.solver import combined_rows, descend, first_guess
 from oddsmith.numerics.arrays import Floats
 from oddsmith.numerics.geometry import Geometry
-from oddsmith.numerics.gram import stored_distances
+from oddsmith.numerics.gram import Gram
+from oddsmith.numerics.simd import aligned
 
 SEARCH_ROWS = 1000
 
@@ -47,12 +48,14 @@ class SVDD(Boundary):
         if len(geometry.X) > SEARCH_ROWS:
             geometry = Geometry(geometry.X[self._draw(len(geometry.X), SEARCH_ROWS)])
         caps = geometry.distinct.counts / (self.nu * len(geometry.X))
-        gram_at = stored_distances(geometry.reference)
+        reference = geometry.reference
+        rough = reference.rough(reference.framed_points)
+        K = aligned(rough.shape, np.float32)
         solved = {np.inf: first_guess(geometry.distinct.points, caps)}
 
         def minimum(sigma: float) -> float:
             a = solved[min(solved, key=lambda other: abs(other - sigma))].copy()
-            K = gram_at(sigma)
+            Gram(reference, sigma).fill(K, slice(0, len(K)), rough)
             Ka = combined_rows(K, a)
             descend(K, a, Ka, caps, 1e-6)
             solved[sigma] = a
