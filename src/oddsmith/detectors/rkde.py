@@ -9,6 +9,7 @@ import numpy as np
 from oddsmith.detectors.base import parameters
 from oddsmith.detectors.subsampling import Subsampling
 from oddsmith.numerics.arrays import Floats, Ints
+from oddsmith.numerics.distances import squared_distances_from
 from oddsmith.numerics.geometry import Geometry
 from oddsmith.numerics.gram import FAINT, KernelSum, StoredGram
 
@@ -137,7 +138,9 @@ def _median_spacing(geometry: Geometry, K: StoredGram) -> float:
         spacing = K.measure()
         if (unsure := np.isnan(spacing)).any():
             spacing[unsure] = geometry.search.nearest(points[unsure], 2).distance[:, 1]
-    return float(np.median(spacing[of_row])) or 1.0
+    middle = of_row[np.argsort(spacing[of_row])[[(len(of_row) - 1) // 2, len(of_row) // 2]]]
+    exact = [np.partition(squared_distances_from(points, point), 1)[1] for point in points[middle]]
+    return float(np.sqrt(exact).mean()) or 1.0
 
 
 def _are_percentiles(given: object) -> bool:
