@@ -8,11 +8,11 @@ from functools import cache
 
 import numpy as np
 
-from oddsmith import Benchmark, Infeasible, Parentset, TargetedSpec, sample
+from oddsmith import Benchmark, Infeasible, Parentset, TargetedSpec, prepare, sample
 from oddsmith.datasets.catalogue import BUNDLED
 from oddsmith.numerics.archive import write_archive
 from oddsmith.numerics.copies import copy_groups
-from oddsmith.numerics.seeds import derive_seed
+from oddsmith.numerics.seeds import derive_seed, digest
 from oddsmith.sampling import standard
 from oddsmith.sampling.specs import balanced, grid
 
@@ -50,12 +50,22 @@ def choose(parent: Parentset) -> dict[TargetedSpec, Benchmark]:
         within_reach = [spec for spec in within_reach if spec not in chosen or draw(spec)]
 
 
+def suite_digest() -> str:
+    """A SHA-256 of all that detectors meet in the suite, to compare with `standard.DIGEST`."""
+    digests = [
+        digest(name, each.spec.key, each.seed, each.benchmark.X, each.benchmark.y, each.benchmark.held_out)
+        for name in standard.suite_names()
+        for each in standard.suite_benchmarks(prepare(name), "clean")
+    ]
+    return digest(*digests)
+
+
 def main() -> None:
     facts, arrays = {}, {}
     for name in BUNDLED:
         if name == "synthetic":
             continue
-        parent = standard.suite_parentset(name)
+        parent = prepare(name)
         chosen = choose(parent)
         print(name, len(chosen), flush=True)
         facts[name] = [
@@ -72,7 +82,7 @@ def main() -> None:
         arrays[f"{name} rows"] = rows.astype(np.min_scalar_type(len(parent.y)))
         arrays[f"{name} held out"] = np.packbits(np.concatenate([each.held_out for each in chosen.values()]))
     write_archive(standard.FILE, standard.FORMAT, facts, arrays)
-    print(standard.suite_digest())
+    print(suite_digest())
 
 
 if __name__ == "__main__":

@@ -30,6 +30,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import oddsmith
+from oddsmith.numerics.simd import WIDE
 from oddsmith.plugins.algorithm import Algorithm, resolve
 from oddsmith.plugins.batch import depends_on_batch
 from oddsmith.sampling import standard
@@ -161,7 +162,8 @@ def evaluate(algorithm: Algorithm, benchmark: oddsmith.Benchmark, seed: int) -> 
 def hardware() -> str:
     cpuinfo = Path("/proc/cpuinfo")
     named = re.search(r"model name\s*: (.+)", cpuinfo.read_text()) if cpuinfo.is_file() else None
-    return f"one thread of {named[1] if named else platform.processor()}, {platform.system()}"
+    vectors = "" if WIDE == 64 else " without AVX-512"  # virtual machines give all generations one name
+    return f"one thread of {named[1] if named else platform.processor()}{vectors}, {platform.system()}"
 
 
 if __name__ == "__main__":

@@ -54,14 +54,14 @@ def input_names() -> list[str]:
 
 
 def tasks_of(table: int, X: Floats, y: Mask, round_number: int) -> Iterator[tuple[str, bool, tasks.Task]]:
-    """Round 0 has the table as published, contaminated and clean. Each later round draws four tasks."""
+    """Round 0 has the table as published, contaminated and clean. Each later round draws five tasks."""
     rng = np.random.default_rng([round_number, table])
     if round_number == 0:
         if y.sum() >= 10:
             yield "published", False, tasks.split((X[~y], X[y]), 2048, y.mean(), rng, scored=100)
             yield "published", True, tasks.split((X[~y], X[y]), (~y).sum() // 2, 0, rng, scored=100)
         return
-    for kind in "labelled", "labelled", "hidden", rng.choice(["damaged", "simulated"]).item():
+    for kind in "labelled", "labelled", "hidden", rng.choice(["damaged", "simulated"]).item(), "survey":
         clean = rng.random() < CLEAN_SHARE
         task = tasks.draw(kind, X, y, clean, rng)
         if task is not None:

@@ -10,7 +10,7 @@ from oddsmith.detectors.auto.network import Network
 from oddsmith.numerics.arrays import Mask
 from training.examples import Example
 
-KIND_WEIGHTS = {"published": 2.0, "labelled": 1.5, "hidden": 1.0, "damaged": 0.6, "simulated": 0.5}
+KIND_WEIGHTS = {"published": 2, "labelled": 1.5, "hidden": 1, "damaged": 0.6, "simulated": 0.5, "survey": 0.7}
 HIDDEN, STEPS = 64, 6000
 TASKS_AT_ONCE, ROWS_OF_A_CLASS = 32, 12
 DROPOUT, LEARNING_RATE, WEIGHT_DECAY = 0.2, 4e-3, 0.3

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtr
 
 from oddsmith.numerics.arrays import Floats, Ints, Mask
 
@@ -121,11 +122,38 @@ def simulated(X: Floats, y: Mask, rng: Rng) -> Classes:
     return (table[300:], table[:300]) if odd_class else _damage(table[300:], table[:300], rng)
 
 
+def survey(X: Floats, y: Mask, rng: Rng) -> Classes:
+    """Made-up measurements of people or things, loosely related, where an outcome follows a noisy risk.
+
+    The practice tables were gathered from the web, and few of them are of this kind.
+    """
+    n, d, factors = 4000, int(log_uniform(rng, 2, 48)), rng.integers(1, 5)
+    loadings = rng.normal(rng.uniform(0, 1.5), 1, (factors, d)) * (rng.random((factors, d)) < 0.6)
+    latent = rng.normal(size=(n, factors)) @ loadings * log_uniform(rng, 0.15, 2) + rng.normal(size=(n, d))
+    latent /= latent.std(axis=0)
+    effects = rng.normal(rng.uniform(0, 1.5), 1, d) * rng.exponential(1, d) ** rng.uniform(0, 2)
+    risk = latent @ effects
+    risk = risk / risk.std() + log_uniform(rng, 0.15, 1.2) * rng.normal(size=n)
+    forms = rng.choice(6, d, p=rng.dirichlet([2, 3, 1, 1, 1.5, 0.7]))
+    table = np.column_stack([_measured(x, form, rng) for x, form in zip(latent.T, forms, strict=True)])
+    anomalous = risk > np.quantile(risk, 1 - log_uniform(rng, 0.03, 0.35))
+    return table[~anomalous], table[anomalous]
+
+
+def _measured(x: Floats, form: int, rng: Rng) -> Floats:
+    """A normal variable as a size, an amount, an amount that is often 0, a count, a flag or a share."""
+    skewed = np.exp(x * rng.uniform(0.2, 1.2))
+    forms = x, skewed, (skewed - rng.uniform(0.5, 1.5)).clip(min=0), np.floor(skewed * rng.uniform(0.5, 4))
+    values = (*forms, 1.0 * (x > rng.uniform(-0.3, 2)), ndtr(x))[form]
+    return np.round(values * log_uniform(rng, 5, 1000))
+
+
 KINDS: dict[str, Callable[[Floats, Mask, Rng], Classes]] = {
     "labelled": as_labelled,
     "hidden": hidden_column,
     "damaged": damaged,
     "simulated": simulated,
+    "survey": survey,
 }
 
 

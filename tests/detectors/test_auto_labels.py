@@ -37,7 +37,7 @@ def test_the_distance_is_gowers():
     distances = cdist(numbers, numbers[:100], "cityblock") + 2 * cdist(X[:, 1:], X[:100, 1:], "hamming")
     np.fill_diagonal(distances, np.inf)
     mean = np.sort(distances)[:, :20].mean(axis=1)
-    expected = 3 * np.arcsinh((mean - np.median(mean[:100])) / (mean[:100].std() + 0.05))
+    expected = 1.5 * np.arcsinh((mean - np.median(mean[:100])) / (mean[:100].std() + 0.05))
     own = np.where(np.arange(150) < 100, np.arange(150), -1)
     np.testing.assert_allclose(LabelDistance(X[:100], "ncc", marginals).log_odds(X, own), expected, atol=1e-4)
 
@@ -50,3 +50,12 @@ def test_a_column_of_nothing_but_rare_codes_is_scored():
 def test_the_kinds_must_fit_the_columns():
     with pytest.raises(oddsmith.InputError, match="column_kinds"):
         oddsmith.detector(column_kinds="ccc").fit(np.eye(2))
+
+
+def test_a_label_of_one_row_in_twenty_does_not_outrank_an_odd_amount():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(2000, 3)), columns=list("abc"))
+    frame["shop"] = rng.choice(["north", "south", "east", "west"], 2000, p=[0.32, 0.315, 0.315, 0.05])
+    frame.loc[0, ["a", "b", "c", "shop"]] = 3.2, -3.2, 3.2, "north"
+    scores = oddsmith.detector().fit(frame).decision_scores_
+    assert np.median(scores[frame["shop"] != "west"]) < np.median(scores[frame["shop"] == "west"]) < scores[0]

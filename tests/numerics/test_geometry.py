@@ -61,3 +61,11 @@ def test_a_stopwatch_adds_the_shared_work_that_was_used_once_each(monkeypatch):
     assert seconds("search", "giant_rows", "distinct", "search") == 1111
     assert seconds("giant_rows") == 1100
     assert seconds() == 1000
+
+
+@pytest.mark.parametrize("table", AWKWARD)
+def test_neighbours_are_the_same_after_a_search_for_more(table):
+    alone, shared = Geometry(AWKWARD[table]), Geometry(AWKWARD[table])
+    shared.neighbours(20)
+    for found, expected in zip(shared.neighbours(3), alone.neighbours(3), strict=True):
+        assert_array_equal(found, expected)

@@ -8,20 +8,21 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from oddsmith import InputError
+from oddsmith import InputError, prepare
 from oddsmith.parentsets.families import find_families
 from oddsmith.sampling import standard
+from scripts.freeze_suite import suite_digest
 
 
 @pytest.fixture(scope="module")
 def suite():
-    parents = map(standard.suite_parentset, standard.suite_names())
+    parents = map(prepare, standard.suite_names())
     return {parent: standard.suite_benchmarks(parent, "clean") for parent in parents}
 
 
 def test_the_suite_has_not_changed():
     assert standard.DIGEST == "3269193e007327916525f387d8fd3c91850535b129c75f137b1f2e850d94624f"
-    assert standard.suite_digest() == standard.DIGEST
+    assert suite_digest() == standard.DIGEST
 
 
 def test_its_parentsets_are_independent_and_its_levels_are_covered(suite):
@@ -46,7 +47,7 @@ def test_every_benchmark_meets_its_spec_and_splits_cleanly(suite):
 
 
 def test_the_settings():
-    parent = standard.suite_parentset("wine")
+    parent = prepare("wine")
     static, clean = (standard.suite_benchmarks(parent, name)[-1].benchmark for name in ("static", "clean"))
     assert np.array_equal(static.X, clean.X) and len(static.train) == len(static.test) == len(static.y)
     with pytest.raises(InputError, match="static and clean"):

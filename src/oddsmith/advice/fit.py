@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from oddsmith.advice.activity import activity
 from oddsmith.advice.budget import share
 from oddsmith.advice.candidates import BatchDependenceError, Candidate, one_candidate, require_new_rows
 from oddsmith.advice.members import naming_failures
@@ -16,6 +15,7 @@ from oddsmith.keywords import keywords_of
 from oddsmith.numerics.seeds import derive_seed
 from oddsmith.plugins.algorithm import Algorithm
 from oddsmith.plugins.batch import depends_on_batch
+from oddsmith.study.progress import Display
 from oddsmith.tables.scaling import Scaling
 from oddsmith.tables.table import Table
 lazy from oddsmith.advice.page import save_with_page
@@ -41,7 +41,7 @@ def fit(request: FitRequest) -> Model:
     """
     budget = share(request.alerts, "--alerts")
     folder = None if request.out is None else claim_folder(request.out)
-    with activity("Reading the rows", request.progress) as announce:
+    with Display(request.progress).step("Reading the rows") as announce:
         candidate = one_candidate(request.detector)
         require_new_rows(candidate.algorithm)
         table = read_source(request.source, None, request)

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from oddsmith.advice.activity import Announce
 from oddsmith.advice.budget import percent
 from oddsmith.advice.calibration import Encoded
 from oddsmith.advice.drift import Drift
@@ -16,6 +15,7 @@ from oddsmith.advice.review import Review
 from oddsmith.advice.summary import Tracker
 from oddsmith.datasets.sources import naming, stream_frames
 from oddsmith.errors import InputError
+from oddsmith.study.progress import Announce
 from oddsmith.tables.columns import find_column, name_key
 from oddsmith.tables.options import ReadOptions
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from oddsmith.advice.activity import Announce
 from oddsmith.advice.budget import Ranking, percent, rows_within
 from oddsmith.advice.candidates import Candidate, is_auto, one_candidate
 from oddsmith.advice.members import Member
@@ -15,6 +14,7 @@ from oddsmith.advice.review import Review
 from oddsmith.advice.summary import Tracker
 from oddsmith.datasets.sources import read_source
 from oddsmith.numerics.arrays import Floats, Ints
+from oddsmith.study.progress import Announce
 from oddsmith.tables.encoder import Encoder
 
 MOST_CELLS = 10_000_000  # of features; past them and MOST_ROWS, a built-in detector learns from a sample

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from oddsmith.advice.activity import activity
 from oddsmith.advice.budget import share
 from oddsmith.advice.candidates import (
     BASELINES,
@@ -16,7 +15,7 @@ from oddsmith.advice.evaluation import Evaluation
 from oddsmith.advice.isolation import Isolation
 from oddsmith.advice.options import RecommendRequest
 from oddsmith.advice.recommendation import Recommendation
-from oddsmith.advice.selection import Selection
+from oddsmith.advice.selection import Contest
 from oddsmith.advice.split import split_rows
 from oddsmith.advice.storage import claim_folder
 from oddsmith.advice.stress import report_pool, stress_table
@@ -28,6 +27,7 @@ from oddsmith.keywords import keywords_of
 from oddsmith.numerics.seeds import derive_seed
 from oddsmith.plugins.algorithm import Algorithm
 from oddsmith.stats.ranking import Estimate
+from oddsmith.study.progress import Display
 lazy from oddsmith.advice.page import save_with_page
 
 
@@ -54,7 +54,7 @@ def recommend(request: RecommendRequest) -> Recommendation:
     budget = share(request.alerts, "--alerts")
     expected = None if request.frequency is None else share(request.frequency, "--frequency")
     folder = None if request.out is None else claim_folder(request.out)
-    with activity("Reading the rows", request.progress) as announce, Sandbox() as sandbox:
+    with Display(request.progress).step("Reading the rows") as announce, Sandbox() as sandbox:
         added = named_algorithms(request.detectors)
         for algorithm in added:
             require_new_rows(algorithm)
@@ -69,8 +69,8 @@ def recommend(request: RecommendRequest) -> Recommendation:
         parts = split_rows(table, y, order, np.random.default_rng(derive_seed(request.seed, "split")))
 
         seed = derive_seed(request.seed, "recommend")
-        selection = Selection(table, parts, seed, fit, announce)
-        pick, scores = selection.choose(added)
+        contest = Contest(table, parts, seed, fit, announce)
+        pick, scores = contest.choose(added)
         model = train(
             pick.name,
             pick.members,
@@ -85,7 +85,7 @@ def recommend(request: RecommendRequest) -> Recommendation:
         )
 
         announce("Measuring the pick")
-        with_half = selection.with_half(pick) if order is None else None
+        with_half = contest.with_half(pick) if order is None else None
         evaluation = Evaluation(parts.report, scores[pick.name], with_half, expected, seed)
         recall = evaluation.estimate(lambda curve: curve.recall(expected, budget))
         baselines = {name: scores[candidate] for name, candidate in BASELINES.items()}
@@ -96,7 +96,7 @@ def recommend(request: RecommendRequest) -> Recommendation:
             labels=labels.summary,
             anomaly_classes=labels.anomalous,
             normal_classes=labels.normal,
-            model=replace(model, notes=(*selection.failures(), *model.notes)),
+            model=replace(model, notes=(*contest.failures(), *model.notes)),
             frequency=expected,
             auc=evaluation.estimate(lambda curve: curve.auc()),
             ap=evaluation.estimate(lambda curve: curve.ap(expected)),
@@ -104,7 +104,7 @@ def recommend(request: RecommendRequest) -> Recommendation:
             precision=Estimate(*(min(caught * expected / budget, 1.0) for caught in recall)),
             beats_chance=evaluation.beats_chance(scores[pick.name]),
             report_anomalies=len(np.unique(parts.report.groups[parts.report.y == 1])),
-            candidates=selection.standings(evaluation.compare(scores)),
+            candidates=contest.standings(evaluation.compare(scores)),
             references=evaluation.compare(references).assign(
                 beats_chance=list(map(evaluation.beats_chance, references.values()))
             ),

@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-from oddsmith.advice.activity import activity
 from oddsmith.advice.budget import share
 from oddsmith.advice.candidates import named_algorithms
 from oddsmith.advice.model import Model, threshold_cautions, with_budget
@@ -19,6 +18,7 @@ from oddsmith.advice.storage import load_model
 from oddsmith.advice.summary import DriftWarning, ScoreSummary, Tracker
 from oddsmith.errors import InputError
 from oddsmith.keywords import keywords_of
+from oddsmith.study.progress import Display
 
 
 @keywords_of(ScoreRequest)
@@ -49,8 +49,8 @@ def score(request: ScoreRequest) -> pd.DataFrame | ScoreSummary:
     budget = None if request.alerts is None else share(request.alerts, "--alerts")
     if model is not None and request.seed:
         raise InputError("A model keeps the seed that it was made with. Leave --seed out.")
-    tracker = Tracker()
-    with activity("Reading the rows" if model is None else "Loading the model", request.progress) as announce:
+    tracker, first_step = Tracker(), "Reading the rows" if model is None else "Loading the model"
+    with Display(request.progress).step(first_step) as announce:
         if model is None:
             parts = score_own_rows(request, budget or share(ALERTS, "--alerts"), tracker, announce)
         else:

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from oddsmith.advice.activity import Announce
 from oddsmith.advice.calibration import Encoded
 from oddsmith.advice.candidates import (
     BASELINES,
@@ -26,6 +25,7 @@ from oddsmith.numerics.geometry import Geometry
 from oddsmith.plugins.algorithm import Algorithm
 from oddsmith.stats.metrics import auc
 from oddsmith.stats.ranking import Truth, auc_gap
+from oddsmith.study.progress import Announce
 from oddsmith.tables.encoder import Encoder
 from oddsmith.tables.scaling import Scaling
 from oddsmith.tables.table import Table
@@ -50,7 +50,7 @@ class Finalist(NamedTuple):
         return np.mean([scores[member] for member in self.members], axis=0)
 
 
-class Selection:
+class Contest:
     """Fits candidates on a table's normal rows, and keeps track of how each fares."""
 
     def __init__(self, table: Table, parts: Parts, seed: int, fit: Fit, announce: Announce) -> None:

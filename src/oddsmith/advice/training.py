@@ -6,7 +6,6 @@ from typing import get_args
 
 import numpy as np
 
-from oddsmith.advice.activity import Announce
 from oddsmith.advice.calibration import (
     MOST_FITTED,
     MOST_HELD_OUT,
@@ -23,6 +22,7 @@ from oddsmith.advice.model import Model, threshold_cautions
 from oddsmith.advice.options import SplitName
 from oddsmith.errors import InputError, suggest
 from oddsmith.numerics.arrays import Floats, Ints
+from oddsmith.study.progress import Announce
 from oddsmith.tables.encoder import Encoder
 from oddsmith.tables.table import Table
 

@@ -1,15 +1,11 @@
-"""What the commands `score`, `fit` and `recommend` share."""
+"""What the commands `fit` and `recommend` share."""
 
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from cyclopts import Parameter
-
 from oddsmith.cli.terminal import say
 lazy from oddsmith.advice.model import Model
-
-SPREAD = Parameter(name="*", negative=(), show_default=False)
 
 
 def say_next_steps(out: Path, model: Model, detectors: Sequence[str]) -> None:

@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import oddsmith
-from oddsmith.cli.options import PLAIN, given
-from oddsmith.cli.reading import Reading
-from oddsmith.cli.terminal import say, show_table, stderr
+from oddsmith.cli.options import PLAIN, Reading, given
+from oddsmith.cli.terminal import say, show_table
 from oddsmith.errors import InputError
+from oddsmith.study.progress import Display
 
 _SHOWN = {
     "rows": "{:,}",
@@ -51,15 +51,9 @@ def audit(
     def tell(file: str, verdict: str) -> None:
         say(f"{file}: {verdict}")
 
-    options: dict[str, Any] = {
-        "test": test,
-        "anomaly": anomaly,
-        "seed": seed,
-        "out": out,
-        "data_dir": data_dir,
-    }
-    with stderr.status("Auditing"):
-        table = oddsmith.audit(files, target, on_verdict=tell, **options, **given(reading))
+    options: dict[str, Any] = {"anomaly": anomaly, "seed": seed, "data_dir": data_dir, **given(reading)}
+    with Display().step("Auditing"):
+        table = oddsmith.audit(files, target, test=test, out=out, on_verdict=tell, **options)
     done = table[table["error"] == ""].to_dict("records")
     if done:
         show_table(

@@ -5,9 +5,8 @@ from typing import Annotated
 
 import oddsmith
 from oddsmith.advice.options import FitChoices
-from oddsmith.cli.alerts import SPREAD, say_next_steps
-from oddsmith.cli.options import PLAIN, given
-from oddsmith.cli.reading import Reading
+from oddsmith.cli.alerts import say_next_steps
+from oddsmith.cli.options import PLAIN, SPREAD, Reading, given
 from oddsmith.cli.terminal import say
 
 

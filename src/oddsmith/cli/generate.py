@@ -3,8 +3,7 @@
 import shlex
 
 import oddsmith
-from oddsmith.cli.options import Studying, keywords
-from oddsmith.cli.reading import Reading
+from oddsmith.cli.options import Reading, Studying, keywords
 from oddsmith.cli.status import show_benchmarks
 from oddsmith.cli.terminal import say
 

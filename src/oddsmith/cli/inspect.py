@@ -5,8 +5,7 @@ from typing import Annotated, Literal
 
 lazy import numpy as np
 
-from oddsmith.cli.options import PLAIN
-from oddsmith.cli.reading import Reading
+from oddsmith.cli.options import PLAIN, Reading
 from oddsmith.cli.terminal import say, show_table
 from oddsmith.errors import InputError
 from oddsmith.tables.options import ReadOptions

@@ -1,4 +1,4 @@
-"""The options that `study.options` and `analysis.options` declare, as the commands take them."""
+"""The options that the package declares for its functions, as the commands take them."""
 
 from dataclasses import field, fields, make_dataclass
 from pathlib import Path
@@ -10,8 +10,12 @@ from oddsmith.analysis.options import AnalysisOptions
 from oddsmith.errors import InputError
 from oddsmith.keywords import field_docs
 from oddsmith.study import options as declared
+from oddsmith.tables.options import ReadOptions
 
 PLAIN = Parameter(negative=(), show_default=False)
+SPREAD = Parameter(name="*", negative=(), show_default=False)
+_READING = Parameter(name="*", negative_iterable=(), negative_none=(), show_default=False)
+Reading = Annotated[ReadOptions | None, _READING, Parameter(group=Group("Reading your files", sort_key=9))]
 
 # Python takes objects for these, and the command line only words. A list is an option that may be repeated.
 _AS_WORDS: dict[str, Any] = {

@@ -5,13 +5,12 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 import oddsmith
-from oddsmith.cli.options import DETECTORS, PLAIN, Detecting, Studying, keywords
-from oddsmith.cli.reading import Reading
+from oddsmith.cli.options import DETECTORS, PLAIN, Detecting, Reading, Studying, keywords
 from oddsmith.cli.report import show_leaderboard
 from oddsmith.cli.status import show_failures, show_unfinished
 from oddsmith.cli.terminal import say
 from oddsmith.study.options import RunOptions
-from oddsmith.study.progress import Display, duration
+from oddsmith.study.progress import Display, rough_duration
 from oddsmith.wording import counted
 lazy from oddsmith.study.estimate import estimate
 
@@ -65,5 +64,5 @@ def _estimate(request: dict[str, Any]) -> int:
         f"{counted(size.benchmarks, 'benchmark')} and {counted(size.results, 'result')} left to compute."
     )
     if size.results:
-        say(f"Estimated detector time: {duration(size.seconds)} with {counted(size.jobs, 'job')} here.")
+        say(f"Estimated detector time: {rough_duration(size.seconds)} with {counted(size.jobs, 'job')} here.")
     return 0

@@ -8,9 +8,7 @@ lazy import pandas as pd
 
 import oddsmith
 from oddsmith.advice.options import ScoreChoices
-from oddsmith.cli.alerts import SPREAD
-from oddsmith.cli.options import PLAIN, given
-from oddsmith.cli.reading import Reading
+from oddsmith.cli.options import PLAIN, SPREAD, Reading, given
 from oddsmith.cli.terminal import say, show_table
 from oddsmith.wording import counted
 lazy from oddsmith.advice.summary import DriftWarning, ScoreSummary

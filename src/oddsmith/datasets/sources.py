@@ -26,7 +26,7 @@ from oddsmith.tables.table import Table
 
 
 @dataclass(frozen=True)
-class _ReadArguments(ReadOptions):
+class ReadArguments(ReadOptions):
     source: Any
     """A file, a name from the catalogue, a pandas or polars frame, an array, or a `Table`."""
     target: Any = None
@@ -36,8 +36,8 @@ class _ReadArguments(ReadOptions):
     """A folder that already holds the catalogue's files."""
 
 
-@keywords_of(_ReadArguments)
-def read_table(arguments: _ReadArguments) -> Table:
+@keywords_of(ReadArguments)
+def read_table(arguments: ReadArguments) -> Table:
     """Read a table, and tell its numbers, categories and times from its ids and free text.
 
     Returns

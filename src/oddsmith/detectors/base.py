@@ -6,11 +6,11 @@ from numbers import Integral, Real
 from typing import ClassVar, Self
 
 import numpy as np
-lazy import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
+lazy import pandas as pd
 
 from oddsmith.detectors.registry import BUILT_IN
 from oddsmith.errors import InputError

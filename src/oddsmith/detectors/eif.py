@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oddsmith.detectors.base import parameters
-from oddsmith.detectors.iforest import Isolation
+from oddsmith.detectors.iforest import IsolatingTrees
 from oddsmith.numerics.arrays import Floats, Ints
 from oddsmith.numerics.distances import rough_median
 from oddsmith.numerics.geometry import Geometry
@@ -29,7 +29,7 @@ class SlantedForest(NamedTuple):
 
 
 @parameters
-class EIF(Isolation):
+class EIF(IsolatingTrees):
     """How few random slanted cuts isolate a row (Hariri, Carrasco Kind and Brunner, 2019).
 
     Each cut has a random direction in all the columns, and passes through a random point of the box around

@@ -28,7 +28,7 @@ class Forest(NamedTuple):
 
 
 @parameters
-class Isolation(Detector):
+class IsolatingTrees(Detector):
     """What the two forests share."""
 
     trees: int = 100
@@ -44,7 +44,7 @@ class Isolation(Detector):
         return psi, c
 
 
-class IForest(Isolation):
+class IForest(IsolatingTrees):
     """How few random splits isolate a row (Liu, Ting and Zhou, 2008; thesis 5.4.2 and E.10).
 
     Scores lie in (0, 1]. Splits are parallel to the axes, so the scales of the columns do not matter, but a

@@ -37,7 +37,7 @@ _RECORDS = (
     BuiltIn("iforest", "iforest:IForest", 1, "isolation forest: how few random splits isolate a row"),
     BuiltIn("eif", "eif:EIF", 1, "extended isolation forest, whose splits are slanted"),
     BuiltIn("dte-np", "dte_np:DTENP", 1, "mean distance to the k nearest rows"),
-    BuiltIn("auto", "auto:Auto", 2, "the default: many cheap scores, combined by a small trained network"),
+    BuiltIn("auto", "auto:Auto", 3, "the default: many cheap scores, combined by a small trained network"),
 )
 BUILT_IN = {record.name: record for record in _RECORDS}
 

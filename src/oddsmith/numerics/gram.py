@@ -97,7 +97,8 @@ class StoredGram:
 
     def _strip(self, rows: slice) -> Floats:
         columns = rows.start + STRIP
-        return self._cells[rows.start * columns // 2 :][: (rows.stop - rows.start) * columns].reshape(-1, columns)
+        strip = self._cells[rows.start * columns // 2 :][: STRIP * columns].reshape(STRIP, columns)
+        return strip[: rows.stop - rows.start]
 
     def times(self, weights: Floats) -> Floats:
         """K @ weights, summed in float64."""

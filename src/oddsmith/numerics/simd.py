@@ -185,7 +185,7 @@ def _unary(name: str) -> Any:
     return intrinsic(lambda _, vector: (vector(vector), emit))
 
 
-sqrt, rint, fabs = map(_unary, ("sqrt", "rint", "fabs"))
+sqrt, rint = _unary("sqrt"), _unary("rint")
 _FUSE = ("contract",)  # a product and a sum may become one instruction
 for _function in operator.add, operator.iadd:
     _binary(_function, lambda builder, a, b: builder.fadd(a, b, flags=_FUSE))

@@ -1,25 +1,17 @@
 """Any source in, a Parentset out."""
 
-from dataclasses import KW_ONLY, dataclass
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass
 
-from oddsmith.datasets.sources import read_source
+from oddsmith.datasets.sources import ReadArguments, read_source
 from oddsmith.keywords import keywords_of
 from oddsmith.parentsets.build import OracleName, make_parentset
 from oddsmith.parentsets.labels import Anomaly
 from oddsmith.parentsets.parentset import Parentset
-from oddsmith.tables.options import ReadOptions
 from oddsmith.tables.table import Task
 
 
-@dataclass(frozen=True)
-class _PrepareArguments(ReadOptions):
-    source: Any
-    """A file, a name from the catalogue, a pandas or polars frame, an array, or a `Table`."""
-    target: Any = None
-    """The column that holds the classes or the response, or one label for each row."""
-    _: KW_ONLY
+@dataclass(frozen=True, kw_only=True)
+class _PrepareArguments(ReadArguments):
     oracle: OracleName | None = "held-out"
     """The classifier whose probability of the wrong class is a row's difficulty. "held-out" has not seen
     the row that it rates. "in-sample", the thesis's, has. "given" reads `difficulty_column`. None rates
@@ -31,8 +23,6 @@ class _PrepareArguments(ReadOptions):
     seed: int = 0
     """The seed of the oracle, and of the split of many classes into two groups. It does not affect a
     bundled set, whose labels and difficulties ship with the package."""
-    data_dir: str | Path | None = None
-    """A folder that already holds the files of the catalogue's large sets."""
 
 
 @keywords_of(_PrepareArguments)

@@ -8,11 +8,9 @@ import numpy as np
 
 from oddsmith.errors import InputError
 from oddsmith.numerics.archive import read_archive
-from oddsmith.numerics.seeds import digest
 from oddsmith.parentsets.parentset import Parentset
 from oddsmith.sampling.benchmark import Benchmark
 from oddsmith.sampling.specs import TargetedSpec
-lazy from oddsmith.parentsets.prepare import prepare
 
 VERSION = 1
 DIGEST = "3269193e007327916525f387d8fd3c91850535b129c75f137b1f2e850d94624f"
@@ -47,10 +45,6 @@ def suite_specs(name: str) -> list[TargetedSpec]:
     return [TargetedSpec(**recipe["spec"]) for recipe in _recipes()[0][name]]
 
 
-def suite_parentset(name: str) -> Parentset:
-    return prepare(name)
-
-
 def suite_benchmarks(parent: Parentset, setting: str) -> list[SuiteBenchmark]:
     """The benchmarks of one of the suite's parentsets. Both settings have the same rows."""
     if setting not in SETTINGS:
@@ -67,16 +61,6 @@ def suite_benchmarks(parent: Parentset, setting: str) -> list[SuiteBenchmark]:
         benchmark = Benchmark(parent, rows[own], *noise, held_out=split)
         found.append(SuiteBenchmark(spec, recipe["seed"], dict(recipe["measures"]), benchmark))
     return found
-
-
-def suite_digest() -> str:
-    """A SHA-256 of all that detectors meet in the suite, to compare with DIGEST."""
-    digests = [
-        digest(name, each.spec.key, each.seed, each.benchmark.X, each.benchmark.y, each.benchmark.held_out)
-        for name in suite_names()
-        for each in suite_benchmarks(suite_parentset(name), "clean")
-    ]
-    return digest(*digests)
 
 
 @cache

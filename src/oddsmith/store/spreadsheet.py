@@ -26,6 +26,9 @@ def _may_hold_a_formula(column: pd.Series) -> bool:
     """One search over the joined cells is several times as quick as one for each cell."""
     cells = "\0".join(["", *map(str, column.to_numpy(object).tolist()), ""])
     holds_the_separator = cells.count("\0") > len(column) + 1
+    only_digits = not cells.encode(errors="replace").translate(None, b"0123456789.-\0")
+    if only_digits and cells.count("-") == cells.count("\0-"):  # bare numbers, which need no search
+        return holds_the_separator
     return holds_the_separator or bool(_FORMULA_IN_COLUMN.search(cells))
 
 

@@ -3,15 +3,18 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
+from rich.text import Text
 
 SECONDS_TO_FIRST_LINE = 1
-SECONDS_BETWEEN_LINES = 15
+SECONDS_BETWEEN_LINES = 10
+
+Announce = Callable[[str], None]
 
 
 @dataclass
@@ -28,10 +31,10 @@ class StageProgress:
         elapsed = time.monotonic() - self.started
         parts = [f"{self.done:,}/{self.total:,}"]
         if self.done == self.total:
-            parts.append(f"in {duration(elapsed)}")
+            parts.append(f"in {rough_duration(elapsed)}")
         elif self.cost:
             left = elapsed * (self.total_cost / self.cost - 1)
-            parts += [f"{self.done / elapsed:.3g}/s", f"{duration(left)} left"]
+            parts += [f"{self.done / elapsed:.3g}/s", f"{rough_duration(left)} left"]
         if self.wrong:
             parts.append(f"{self.wrong:,} {self.outcome}")
         return "  ".join(parts)
@@ -46,9 +49,16 @@ class Display:
     def say(self, text: str) -> None:
         self._console.print(text, soft_wrap=True)
 
-    def step(self, name: str) -> AbstractContextManager[object]:
-        """Work that cannot be counted."""
-        return self._console.status(name) if self._live else self._logging(lambda: f"{name} ...")
+    @contextmanager
+    def step(self, name: str) -> Iterator[Announce]:
+        """Work that cannot be counted. Yields a function that takes the name of its next part."""
+        if self._live:
+            with self._console.status(Text(name)) as status:
+                yield lambda text: status.update(Text(text))
+        else:
+            names = [name]
+            with self._logging(lambda: f"{names[-1]} ..."):
+                yield names.append
 
     @contextmanager
     def stage(
@@ -88,7 +98,7 @@ class Display:
             finished.set()
 
 
-def duration(seconds: float) -> str:
+def rough_duration(seconds: float) -> str:
     if seconds < 100:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"

@@ -23,6 +23,7 @@ from oddsmith.study.progress import Display
 from oddsmith.study.settings import AS_IS, DRAWN, SUITE, Settings, flag
 from oddsmith.tables.options import ReadOptions
 from oddsmith.tables.table import Table
+lazy from oddsmith.parentsets.prepare import prepare
 
 LABELLING = ("target", "task", "anomaly", "as_is")
 READING = tuple(option.name for option in fields(ReadOptions))
@@ -251,7 +252,7 @@ def _read(source: Source, data_dir: Path | None) -> Table | Parentset:
             f"The last run stopped before it had stored {source.name!r}. Name that source again."
         )
     if source.kind == SUITE:
-        return standard.suite_parentset(source.path)
+        return prepare(source.path)
     if isinstance(source.path, Parentset):
         return source.path
     reading = ReadOptions(**{key: value for key, value in source.options.items() if key in READING})

@@ -148,7 +148,8 @@ class _Text:
 
     def _check_quotes(self, frame: pd.DataFrame) -> None:
         """Refuse a cell that holds whole rows: a stray quotation mark has swallowed them."""
-        texts = frame.loc[:, [_has_line_break(column) for _, column in frame.items()]]
+        texts = frame.loc[:, [dtype.kind == "O" for dtype in frame.dtypes]]
+        texts = texts.loc[:, [_has_line_break(column) for _, column in texts.items()]]
         cells = texts.to_numpy(object).ravel().tolist()
         for place in [place for place, cell in enumerate(cells) if type(cell) is str and "\n" in cell]:
             inner = records(cells[place].replace('"', "").splitlines()[1:], self.layout.separator)
@@ -158,7 +159,7 @@ class _Text:
 
 
 def _has_line_break(column: pd.Series) -> bool:
-    return column.dtype.kind == "O" and "\n" in "".join(map(str, column.to_numpy(object).tolist()))
+    return "\n" in "".join(map(str, column.to_numpy(object).tolist()))
 
 
 def _unclosed(row: int) -> InputError:

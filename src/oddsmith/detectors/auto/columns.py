@@ -1,5 +1,7 @@
 """What each column, taken alone, says about a value."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from oddsmith.detectors.auto.bulk import SAME, Bulk
@@ -12,7 +14,7 @@ DISTANT = 1e6  # in standard deviations: as good as infinite, and safe in float3
 class Marginals:
     """Standardises the columns, each turned so that its longer tail points up, and scores their cells."""
 
-    def __init__(self, X: Floats) -> None:
+    def __init__(self, X: Floats, derived: Sequence[int] = ()) -> None:
         self.median = np.median(X, axis=0)
         centred = X - self.median
         centred[np.abs(centred) <= 1e-13 * np.abs(self.median)] = 0  # rounding is no variation
@@ -20,6 +22,8 @@ class Marginals:
         spread = centred.std(axis=0, where=(bulk.low <= centred) & (centred <= bulk.high))
         self.varies = spread > 0
         self.scale = np.where(self.varies, spread, np.maximum(np.abs(self.median) / 100, 1))
+        # A rarity has a scale of its own. Among labels that are about equally common, its spread is noise.
+        self.scale[list(derived)] = self.scale[list(derived)].clip(min=1)
         clipped = centred.clip(bulk.low, bulk.high) / self.scale
         clipped -= clipped.mean(axis=0)
         self.scale[(clipped * clipped * clipped).mean(axis=0) < -1e-9] *= -1

@@ -88,8 +88,9 @@ class Auto(Detector):
         firsts, of_row = distinct_rows(X)
         sample = _without_stray_copies(drawn, of_row)
         self._reference = X[sample]
+        derived = [column for column in range(X.shape[1]) if kinds and kinds[column : column + 1] != "n"]
         with one_thread():
-            self._bank = ScoreBank(self._reference, rng)
+            self._bank = ScoreBank(self._reference, rng, derived)
         self._label_distance = None
         if "c" in kinds:
             self._label_distance = LabelDistance(self._reference, kinds, self._bank.marginals)

@@ -12,7 +12,7 @@ from oddsmith.numerics.arrays import Floats, Ints
 
 MOST_ROWS = 2048
 LEAST_SHARE = 0.01  # of the rows, for a label to be told from the other rare ones
-WEIGHT = 3.0  # log odds for one standard deviation of the distance, which is about the network's own spread
+WEIGHT = 1.5  # log odds for one standard deviation of the distance: about half of the network's own spread
 
 
 class LabelDistance:

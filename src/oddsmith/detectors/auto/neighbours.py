@@ -6,7 +6,7 @@ import numpy as np
 
 from oddsmith.numerics.arrays import Floats, Ints, Mask
 from oddsmith.numerics.jit import kernel
-from oddsmith.numerics.simd import WIDE, aligned, as_panels, fabs, load, lowest_bit, repeated, store
+from oddsmith.numerics.simd import WIDE, aligned, as_panels, load, lowest_bit, repeated, store
 
 NEIGHBOURS = 20
 GROUP_SIZES = (6, 24, 96)
@@ -32,7 +32,7 @@ class Space:
     """The reference rows as `points`, in random order. `core` marks those that look normal."""
 
     def __init__(self, points: Floats, core: Mask, oddness: Floats) -> None:
-        self.points = np.ascontiguousarray(points, np.float32)
+        self.points, self._summed = np.ascontiguousarray(points, np.float32), _with_sums(points)
         self.barred = np.where(core, 0, FAR_BITS).astype(np.int32)
         self.own_surroundings = self.search(points, np.arange(len(points)))
         near, distance, to_groups = self.own_surroundings
@@ -45,11 +45,10 @@ class Space:
         self.oddness = oddness
 
     def search(self, points: Floats, own: Ints) -> Surroundings:
-        queries = np.ascontiguousarray(points, np.float32)
         k = min(NEIGHBOURS, len(self.points) - 1)
-        panels = as_panels(self.points)  # not kept, as a stored detector must suit any processor's vectors
+        panels = as_panels(self._summed)  # not kept, as a stored detector must suit any processor's vectors
         lengths = aligned((4, len(panels) * WIDE), np.float32)
-        return Surroundings(*_search(queries, own, panels, self.barred, lengths, k))
+        return Surroundings(*_search(_with_sums(points), own, panels, self.barred, lengths, k))
 
     def scores(self, points: Floats, surroundings: Surroundings) -> dict[str, Floats]:
         near, distance, to_groups = surroundings
@@ -68,6 +67,13 @@ class Space:
         scores["relative reach"] = scores["group of 24"] - self.reach[near].mean(axis=1)
         scores["odd neighbours"] = self.oddness[near].mean(axis=1)
         return scores
+
+
+def _with_sums(points: Floats) -> Floats:
+    summed = np.zeros((len(points), points.shape[1] + 1), np.float32)
+    summed[:, :-1] = points
+    summed[:, -1] = summed.cumsum(axis=1)[:, -1]
+    return summed
 
 
 @kernel
@@ -122,19 +128,20 @@ def _search(
 
 @kernel(no_cpython_wrapper=True)
 def _measure_four(queries: Floats, panels: Floats, lengths: Floats) -> None:
-    """Sums in column order, with no products, give the same bits and so the same ties on every processor."""
-    last = len(queries) - 1
+    """|x - q| is 2 max(x, q) - x - q, which halves the work, since each row ends with its own sum.
+
+    Sums in column order, with no products, give the same bits and so the same ties on every processor.
+    """
+    last, d = len(queries) - 1, queries.shape[1] - 1
     q0, q1, q2, q3 = queries[0], queries[min(1, last)], queries[min(2, last)], queries[last]
     for panel in range(len(panels)):
         s0 = s1 = s2 = s3 = repeated(np.float32(0))
-        for j in range(len(q0)):
+        for j in range(d):
             x = load(panels, (panel, j, 0))
-            s0, s1 = s0 + fabs(x - q0[j]), s1 + fabs(x - q1[j])
-            s2, s3 = s2 + fabs(x - q2[j]), s3 + fabs(x - q3[j])
-        store(lengths, (0, panel * WIDE), s0)
-        store(lengths, (1, panel * WIDE), s1)
-        store(lengths, (2, panel * WIDE), s2)
-        store(lengths, (3, panel * WIDE), s3)
+            s0, s1, s2, s3 = s0 + max(x, q0[j]), s1 + max(x, q1[j]), s2 + max(x, q2[j]), s3 + max(x, q3[j])
+        sums = load(panels, (panel, d, 0))
+        for i, (s, q) in enumerate(((s0, q0[d]), (s1, q1[d]), (s2, q2[d]), (s3, q3[d]))):
+            store(lengths, (i, panel * WIDE), max((s + s) - (sums + q), 0))
 
 
 @kernel(no_cpython_wrapper=True)

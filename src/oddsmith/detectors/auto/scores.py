@@ -4,6 +4,7 @@ Wherever a function takes `own`, it holds each row's place in the reference, or 
 reference row is scored without itself, so that its scores compare with those of new rows.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,7 @@ class View(NamedTuple):
     """Some rows in each of the forms that the scores need."""
 
     cells: dict[str, Floats]  # what each column alone says, constant ones included
+    worst_cell: Floats  # how gross it is
     values: Floats  # standardised and softened
     points: Floats  # the same, projected if the table is wide
     by_range: Floats
@@ -47,10 +49,14 @@ class Measured(NamedTuple):
 
 
 class ScoreBank:
-    """Gives the network its inputs. `reference` is in random order."""
+    """Gives the network its inputs. `reference` is in random order.
 
-    def __init__(self, reference: Floats, rng: np.random.Generator) -> None:
-        self.marginals = Marginals(reference)
+    The `derived` columns hold no amounts, but what the encoder made of labels and gaps.
+    """
+
+    def __init__(self, reference: Floats, rng: np.random.Generator, derived: Sequence[int] = ()) -> None:
+        self.derived = list(derived)
+        self.marginals = Marginals(reference, derived)
         varies = self.marginals.varies
         self.used = np.flatnonzero(varies) if varies.any() else np.arange(1)
         d = len(self.used)
@@ -129,11 +135,15 @@ class ScoreBank:
 
         Z = self.marginals.standardise(X)
         cells, Z = self.marginals.cells(Z, own >= 0), Z[:, self.used]
-        values = softened(Z)
-        return View(cells, values, projected(values), projected(4 * (Z / self.ranges).clip(-10, 10)))
+        gross = np.maximum(cells["excess"], grossness_of_surprise(cells["unseen"]))
+        # A label of one row in twenty may be far rarer than all the others, and is still nothing gross.
+        most = grossness_of_surprise(np.abs(X[:, self.derived]))
+        gross[:, self.derived] = np.minimum(gross[:, self.derived], most)
+        values, by_range = softened(Z), 4 * (Z / self.ranges).clip(-10, 10)
+        return View(cells, gross.max(axis=1), values, projected(values), projected(by_range))
 
     def _measure(self, view: View, own: Ints, found: dict[str, Surroundings] | None = None) -> Measured:
-        (cells, values, points, by_range), fitted = view, own >= 0
+        (cells, worst_cell, values, points, by_range), fitted = view, own >= 0
         coordinates = {"range": by_range, "local": self.local.whiten(points)}
         found = found or {name: space.search(coordinates[name], own) for name, space in self.spaces.items()}
         rows = {
@@ -145,7 +155,6 @@ class ScoreBank:
         rows["gaussian: plain"] = self.plain.log_distance(points, fitted)
         rows["gaussian: robust"] = self.robust.log_distance(points, fitted & self.trimmed[own])
 
-        worst_cell = np.maximum(cells["excess"], grossness_of_surprise(cells["unseen"])).max(axis=1)
         remoteness = _remoteness(found, rows["gaussian: robust"])
         grossness = np.maximum(worst_cell, self.remote.excess(remoteness, fitted).max(axis=1))
 
