@@ -23,7 +23,7 @@ from oddsmith.tables.table import Table
 
 BUDGETS = (0.01, 0.05)
 FEWEST_NORMAL = 1_500
-SPLITS = 10
+SPLITS = 30
 HISTORIES = 12
 POPULATIONS = ("letter.rec", "magic.gamma", "opt.digits", "pendigits", "shuttle", "skin", "wave", "wine")
 REPEATS = 50

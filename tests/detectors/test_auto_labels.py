@@ -59,3 +59,10 @@ def test_a_label_of_one_row_in_twenty_does_not_outrank_an_odd_amount():
     frame.loc[0, ["a", "b", "c", "shop"]] = 3.2, -3.2, 3.2, "north"
     scores = oddsmith.detector().fit(frame).decision_scores_
     assert np.median(scores[frame["shop"] != "west"]) < np.median(scores[frame["shop"] == "west"]) < scores[0]
+
+
+def test_gaps_count_the_same_in_score_as_in_the_detector():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 4)), columns=list("abcd"))
+    frame.loc[:11, "a"] = np.nan
+    own = pd.Series(oddsmith.detector().fit(frame).decision_scores_).rank(pct=True)
+    np.testing.assert_allclose(oddsmith.score(frame)["score"], own, atol=0.005)

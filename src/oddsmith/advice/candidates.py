@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from oddsmith.errors import InputError
 from oddsmith.plugins.algorithm import Algorithm, resolve, with_distinct_names
 from oddsmith.tables.dependence import column_kinds
@@ -30,8 +32,8 @@ class Candidate(NamedTuple):
         return self.algorithm.name if self.scaling == "none" else f"{self.algorithm.name}, {self.scaling}"
 
     def suited_to(self, table: Table) -> Candidate:
-        """The default detector is told which of the table's features are categories."""
-        if not (is_auto(self.algorithm) and table.categories):
+        """The default detector is told which of the table's features stand for categories and gaps."""
+        if not (is_auto(self.algorithm) and (table.categories or np.isnan(table.values).any())):
             return self
         params = self.algorithm.unpickle()[1] | {"column_kinds": column_kinds(table)}
         return self._replace(algorithm=resolve(DEFAULT, self.algorithm.name, params)[0])

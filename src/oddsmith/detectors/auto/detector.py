@@ -37,8 +37,9 @@ class Auto(Detector):
     random_state
         Seeds the sample of rows. None takes a fresh seed.
     column_kinds
-        For a matrix that holds categories as numbers: a letter for each leading column, "c" for a category
-        and "n" for a number. A frame tells this by itself.
+        For a matrix that holds categories as numbers: a letter for each column, "c" for a category and "n"
+        for a number. Columns past the last letter are taken for derived features that have a scale of
+        their own, such as flags for gaps. A frame tells all this by itself.
 
     Examples
     --------
