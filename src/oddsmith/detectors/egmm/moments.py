@@ -15,8 +15,8 @@ RIDGE = 1e-4  # added to every variance; the rows come scaled to a mean variance
 EMPTY = 0.01  # rows' worth of mass below which a component is dropped
 NEVER = -1e30  # the log weight of a dropped component
 CHUNK = 64  # rows whose products are summed at once
-NARROW = 16  # up to this width, summing over all the rows is quicker than picking out those that changed
-LONG = WIDE // 4  # eight float64 vectors of this width fill half of the registers
+TALL, LONG = (8, 16) if WIDE == 64 else (4, 8)  # a tile of float64 sums that fills half of the registers
+NARROW = LONG  # up to this width, summing over all the rows is quicker than picking out those that changed
 load_long, load_short, load_four = map(loader, (LONG, SHORT, 4))
 
 
@@ -127,24 +127,26 @@ def _add_products(S: Floats, a: int, Z: Floats, rows: Ints, gains: Floats, ahead
     Meanwhile the rows `ahead` are fetched, which in a large table come from main memory.
     """
     odd = (len(S) - a) % LONG
-    if odd:
-        _add_tile(load_short, S, a, a, Z, rows, gains, ahead)
-    for b in range(a + odd, len(S), LONG):
-        _add_tile(load_long, S, a, b, Z, rows, gains, ahead)
+    for top in range(a, a + SHORT, TALL):
+        if odd:
+            _add_tile(load_short, S, top, a, Z, rows, gains, ahead)
+        for b in range(a + odd, len(S), LONG):
+            _add_tile(load_long, S, top, b, Z, rows, gains, ahead)
 
 
 @subkernel(forceinline=True)
 def _add_tile(read: Any, S: Floats, a: int, b: int, Z: Floats, rows: Ints, g: Floats, ahead: Ints) -> None:
-    s0, s1, s2, s3 = read(S, (a, b)), read(S, (a + 1, b)), read(S, (a + 2, b)), read(S, (a + 3, b))
-    s4, s5, s6, s7 = read(S, (a + 4, b)), read(S, (a + 5, b)), read(S, (a + 6, b)), read(S, (a + 7, b))
-    strip = Z[:, a:]
+    low = a + TALL - 4  # where the tile has only four rows, the compiler drops the `lower` ones
+    upper = read(S, (a, b)), read(S, (a + 1, b)), read(S, (a + 2, b)), read(S, (a + 3, b))
+    lower = read(S, (low, b)), read(S, (low + 1, b)), read(S, (low + 2, b)), read(S, (low + 3, b))
     for m in range(len(rows)):
         prefetch(Z, (ahead[m], a))
-        right, z = g[m] * read(Z, (rows[m], b)), strip[rows[m]]
-        s0, s1, s2, s3 = s0 + z[0] * right, s1 + z[1] * right, s2 + z[2] * right, s3 + z[3] * right
-        s4, s5, s6, s7 = s4 + z[4] * right, s5 + z[5] * right, s6 + z[6] * right, s7 + z[7] * right
-    for i, s in enumerate((s0, s1, s2, s3, s4, s5, s6, s7)):
-        store(S, (a + i, b), s)
+        right = g[m] * read(Z, (rows[m], b))
+        upper, lower = _plus(upper, right, Z[rows[m], a:]), _plus(lower, right, Z[rows[m], low:])
+    for i in range(4):
+        store(S, (a + i, b), upper[i])
+        if TALL > 4:
+            store(S, (low + i, b), lower[i])
 
 
 @subkernel
