@@ -17,6 +17,7 @@ from oddsmith.numerics.simd import WIDE, aligned, bit_count, load, lowest_bit, p
 ONE = np.uint64(1)
 CLIPPED = 2.0**70  # a rough distance past this may come from a clipped row, and then bounds nothing
 BUCKETS = 4  # for each distance to be sorted: most of them crowd at the far end
+PATIENCE = 4  # leaves in a row whose boxes spare no query, after which leaves are measured untested
 TINY = 1e-25  # covers underflow
 
 
@@ -67,7 +68,7 @@ def walk_tree(asked: Any, tree: Any, unit: float, error: float, least: Floats, w
                 half_norm = np.float64(framed[row, d])
                 _narrow(limits, reach, i, _widened(best[k - 1, i], half_norm, error), half_norm, error)
 
-        at_home, step, height, finished = 0, 0, 0, False
+        at_home, step, height, futile, finished = 0, 0, 0, 0, False
         while not finished:
             # Choose a leaf, and the `count` queries that must measure it.
             count, leaf, finished = 0, middle ^ step, step >= width
@@ -80,8 +81,11 @@ def walk_tree(asked: Any, tree: Any, unit: float, error: float, least: Floats, w
                 node = (width + leaf) >> height
                 if not height and leaf < len(least) and least[leaf, middle, 0] < np.inf:
                     reached = max(load(least, (leaf, middle, 0)), 0) <= load(limits, (0,))
+                elif not height and futile >= PATIENCE and leaf < len(panels):
+                    reached = load(reach, (0,)) != -np.inf
                 else:
                     reached = _within_reach(columns, low[node], high[node], reach)
+                    futile = futile + (not height) if bit_count(reached) == WIDE else 0
                 if reached and height:
                     height = max(height - 2, 0)  # testing every level would cost more than it saves
                     continue
