@@ -66,3 +66,11 @@ def test_gaps_count_the_same_in_score_as_in_the_detector():
     frame.loc[:11, "a"] = np.nan
     own = pd.Series(oddsmith.detector().fit(frame).decision_scores_).rank(pct=True)
     np.testing.assert_allclose(oddsmith.score(frame)["score"], own, atol=0.005)
+
+
+def test_a_gap_counts_for_more_the_rarer_it_is():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(3000, 5)), columns=list("abcde"))
+    frame.loc[:3, "a"] = frame.loc[2400:, "b"] = np.nan
+    scores = oddsmith.score(frame)["score"]
+    assert scores[:4].min() > 0.98
+    assert scores[2400:].median() < 0.9

@@ -35,7 +35,7 @@ def choose_features(values: Floats, profile: Profile) -> list[Value]:
         else:
             features.append(Value(column))
             numbers.append(column)
-    features += [Gap(column) for column in numbers if profile.gaps[column]]
+    features += [Gap.fit(column, profile) for column in numbers if profile.gaps[column]]
     rows = min(SAMPLE_ROWS, SAMPLE_CELLS // len(profile.columns))
     sample = values[np.random.default_rng(0).permutation(profile.rows)[:rows]]
     categories = categories[:MOST_CATEGORIES]

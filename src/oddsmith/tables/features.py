@@ -39,13 +39,20 @@ class Value:
         return _usually(profile, self.column, low, high)
 
 
+@dataclass(frozen=True, eq=False)
 class Gap(Value):
-    """1 where a number is missing."""
+    """Where a number is missing, the `rarity` that a label as common would have, rounded up. Elsewhere 0."""
 
     NAME = "{} is missing"
 
+    rarity: int = 1
+
+    @classmethod
+    def fit(cls, column: int, profile: Profile) -> Gap:
+        return cls(column, int(np.log(profile.rows / profile.gaps[column])) + 1)
+
     def compute(self, values: Floats, profile: Profile, fitted: bool) -> np.ndarray:
-        return np.isnan(values[:, self.column])
+        return self.rarity * np.isnan(values[:, self.column])
 
 
 class Rarity(Value):

@@ -39,7 +39,7 @@ class Auto(Detector):
     column_kinds
         For a matrix that holds categories as numbers: a letter for each column, "c" for a category and "n"
         for a number. Columns past the last letter are taken for derived features that have a scale of
-        their own, such as flags for gaps. A frame tells all this by itself.
+        their own, such as rarities. A frame tells all this by itself.
 
     Examples
     --------
