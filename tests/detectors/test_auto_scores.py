@@ -64,6 +64,7 @@ def test_excess_is_counted_in_ranges_of_the_bulk():
     bulk = Bulk.of(values)
     assert_allclose(np.expm1(bulk.excess(np.array([[5], [-5], [40]]), np.zeros(3, bool))), [[0], [0.5], [3]])
     assert_allclose(np.expm1(bulk.excess(np.array([[10.0]]), np.ones(1, bool))), 0.1 / 9.9, rtol=1e-5)
+    assert_allclose(np.expm1(bulk.excess(np.array([[40.0]]), np.ones(1, bool))), 3)  # it set no range
 
 
 def test_a_gaussian_leaves_a_row_out_as_a_refit_would():

@@ -35,8 +35,8 @@ class Bulk(NamedTuple):
         excess = np.zeros(values.shape, np.float32)
         row, column = np.nonzero((values < self.inner_low - SAME) | (values > self.inner_high + SAME))
         value, low, high = values[row, column], self.low[column], self.high[column]
-        low = np.where(fitted[row] & (value <= low), self.inner_low[column], low)
-        high = np.where(fitted[row] & (value >= high), self.inner_high[column], high)
+        low = np.where(fitted[row] & (abs(value - low) <= SAME), self.inner_low[column], low)
+        high = np.where(fitted[row] & (abs(value - high) <= SAME), self.inner_high[column], high)
         outside = np.maximum(low - value, value - high).clip(min=0)
         if_constant = (outside > SAME) * (CONSTANT_EXCESS + np.log1p(outside))
         ranges = np.where(high - low < SAME, if_constant, outside / np.maximum(high - low, SAME))
