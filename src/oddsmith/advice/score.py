@@ -49,7 +49,8 @@ def score(request: ScoreRequest) -> pd.DataFrame | ScoreSummary:
     budget = None if request.alerts is None else share(request.alerts, "--alerts")
     if model is not None and request.seed:
         raise InputError("A model keeps the seed that it was made with. Leave --seed out.")
-    tracker, first_step = Tracker(), "Reading the rows" if model is None else "Loading the model"
+    tracker = Tracker()
+    first_step = "Reading the rows" if model is None else "Loading the model"
     with Display(request.progress).step(first_step) as announce:
         if model is None:
             parts = score_own_rows(request, budget or share(ALERTS, "--alerts"), tracker, announce)

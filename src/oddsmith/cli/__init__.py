@@ -17,8 +17,19 @@ app = App(
 )
 
 COMMANDS = [
-    *("run", "generate", "status", "verify", "report", "export"),
-    *("inspect", "datasets", "detectors", "audit", "fit", "recommend", "score"),
+    "run",
+    "generate",
+    "status",
+    "verify",
+    "report",
+    "export",
+    "inspect",
+    "datasets",
+    "detectors",
+    "audit",
+    "fit",
+    "recommend",
+    "score",
 ]
 for order, name in enumerate(COMMANDS):
     app.command(getattr(import_module(f"oddsmith.cli.{name}"), name), name=name)

@@ -89,7 +89,8 @@ class Auto(Detector):
         firsts, of_row = distinct_rows(X)
         sample = _without_stray_copies(drawn, of_row)
         self._reference = X[sample]
-        derived = [column for column in range(X.shape[1]) if kinds and kinds[column : column + 1] != "n"]
+        every_kind = kinds.ljust(X.shape[1]) if kinds else ""  # with no letters, all the columns are numbers
+        derived = [column for column, kind in enumerate(every_kind) if kind != "n"]
         with one_thread():
             self._bank = ScoreBank(self._reference, rng, derived)
         self._label_distance = None

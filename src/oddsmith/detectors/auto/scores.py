@@ -70,18 +70,21 @@ class ScoreBank:
         found = {name: space.own_surroundings for name, space in self.spaces.items()}
         self.remote = Bulk.of(_remoteness(found, self.robust.log_distance(view.points, self.trimmed)))
         measured = self._measure(view, own, found)
-        self._fit_scales(measured)
-        self.own_inputs = self._on_one_scale(measured)
+        self.pools = {name: Pooling(cells) for name, cells in measured.cells.items()}
+        named = self._row_scores(measured)
+        self._fit_scales(named, measured.grossness)
+        self.own_inputs = self._on_one_scale(named, measured.grossness)
 
     def inputs(self, X: Floats, own: Ints) -> tuple[Floats, Floats]:
         """The rows' scores in the order of `names`, and how much more gross each is than is usual here."""
-        return self._on_one_scale(self._measure(self._view(X, own), own))
+        measured = self._measure(self._view(X, own), own)
+        return self._on_one_scale(self._row_scores(measured), measured.grossness)
 
-    def _on_one_scale(self, measured: Measured) -> tuple[Floats, Floats]:
-        scores = np.column_stack(list(self._row_scores(measured).values())).astype(np.float32)
+    def _on_one_scale(self, named: dict[str, Floats], grossness: Floats) -> tuple[Floats, Floats]:
+        scores = np.column_stack(list(named.values())).astype(np.float32)
         standard = np.arcsinh((scores - self.median) / self.spread)
         table = np.tile(np.array([*self.table.values()], np.float32), (len(scores), 1))
-        return np.hstack([standard, table]), (measured.grossness - self.usual_grossness).clip(min=0)
+        return np.hstack([standard, table]), (grossness - self.usual_grossness).clip(min=0)
 
     def _fit_models(self, view: View) -> None:
         cells, points = view.cells, view.points
@@ -105,13 +108,11 @@ class ScoreBank:
         self.local = Gaussian(steps.reshape(-1, d), weights, (0.02 + d / n) * (steps**2).mean() + 1e-4)
         self.spaces = {"range": by_range, "local": Space(self.local.whiten(points), core, self.oddness)}
 
-    def _fit_scales(self, measured: Measured) -> None:
-        self.pools = {name: Pooling(cells) for name, cells in measured.cells.items()}
-        named = self._row_scores(measured)
+    def _fit_scales(self, named: dict[str, Floats], grossness: Floats) -> None:
         scores = np.array([*named.values()], np.float32)
         self.median, self.spread = np.median(scores, axis=1), scores.std(axis=1) + 0.02
         # Where many rows have a gross value, as in sparse tables, having one says little.
-        self.usual_grossness = max(float(np.quantile(measured.grossness, 0.85)), 0.3)
+        self.usual_grossness = max(float(np.quantile(grossness, 0.85)), 0.3)
         self.table = self._describe_table(named)
         self.names = [*named, *(f"table: {name}" for name in self.table)]
 
